@@ -1,0 +1,171 @@
+"""Recordings as streams of blocks, in whatever form libsndfile reads."""
+
+import io
+import os
+import struct
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+import soundfile
+
+from floorwatch.arrays import Floats
+from floorwatch.errors import FloorwatchError
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+STDIN = "-"
+MAX_CHANNELS = 32
+SUFFIXES = {".wav", ".wave", ".w64", ".rf64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc"}
+SUFFIXES |= {".au", ".caf", ".m4a"}  # an m4a in a folder gets its message instead of being passed over
+BLOCK_SAMPLES = 1 << 19
+PIPE_BLOCK_S = 0.1  # a pipe may be live
+
+
+def expand(paths: Iterable[str]) -> Iterator[str]:
+    """The paths as given, with each folder replaced by the recordings below it."""
+    for path in paths:
+        found = recordings_in(Path(path)) if path != STDIN and Path(path).is_dir() else []
+        yield from [os.path.join(path, file.relative_to(path)) for file in found] or [path]  # noqa: PTH118
+
+
+def recordings_in(folder: Path) -> list[Path]:
+    # Names that start with a dot are the side files of macOS and of editors.
+    return sorted(p for p in folder.rglob("[!.]*") if p.suffix.lower() in SUFFIXES and not p.is_dir())
+
+
+class Recording:
+    """An open recording. `faults` names what was wrong with the part read so far."""
+
+    def __init__(self, path: str, *, channel: int | None = None) -> None:
+        self.path = path
+        self.faults: list[str] = []
+        with ExitStack() as stack:
+            self._sound = stack.enter_context(self._open(stack))
+            self.rate_hz: int = self._sound.samplerate
+            present = self._sound.channels
+            if present > MAX_CHANNELS:
+                raise FloorwatchError(f"{path}: {present} channels; the limit is {MAX_CHANNELS}")
+            if channel is not None and not 1 <= channel <= present:
+                raise FloorwatchError(f"{path}: no channel {channel}; it has 1 to {present}")
+            self._columns = slice(None) if channel is None else slice(channel - 1, channel)
+            self.channels: int = present if channel is None else 1
+            self._stack = stack.pop_all()
+
+    @property
+    def seconds(self) -> float | None:
+        """What the header promises; None for a pipe."""
+        return self._sound.frames / self.rate_hz if self._sound.seekable() else None
+
+    def blocks(self) -> Iterator[Floats]:
+        """(frames, channels) blocks, with full scale at 1."""
+        sound = self._sound
+        size = BLOCK_SAMPLES // sound.channels if sound.seekable() else round(self.rate_hz * PIPE_BLOCK_S)
+        floating = sound.subtype in ("FLOAT", "DOUBLE")
+        frames = 0
+        while True:
+            try:
+                block = self._read(size)
+            except soundfile.LibsndfileError as error:
+                self.faults.append(f"damaged after {frames / self.rate_hz:.1f} s ({error.error_string})")
+                return
+            if not len(block):
+                break
+            if floating and not (finite := np.isfinite(block)).all():
+                if not self.faults:
+                    first_s = (frames + np.argmin(finite.all(axis=1))) / self.rate_hz
+                    self.faults.append(f"NaN or infinite samples from {first_s:.1f} s on were read as silence")
+                block = np.where(finite, block, np.float32(0))
+            frames += len(block)
+            yield block
+        if not frames:
+            self.faults.append("holds no sound")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None) -> None:
+        self._stack.close()
+
+    def _read(self, size: int) -> Floats:
+        block: Floats = self._sound.read(size, dtype="float32", always_2d=True)[:, self._columns]
+        return block
+
+    def _open(self, stack: ExitStack) -> soundfile.SoundFile:
+        start = b"?"
+        try:
+            if self.path == STDIN:
+                return soundfile.SoundFile(sys.stdin.fileno(), closefd=False)
+            file = stack.enter_context(Path(self.path).open("rb", buffering=0))  # noqa: SIM115
+            if file.seekable():
+                start = file.read(12)
+                patch = _true_length(file, start)
+                file.seek(0)
+                if patch:
+                    return soundfile.SoundFile(_Patched(file, patch))
+            # By descriptor, so that the content says what the file is and the name says nothing.
+            return soundfile.SoundFile(os.dup(file.fileno()))
+        except IsADirectoryError as error:
+            raise FloorwatchError(f"{self.path}: no recordings in this folder") from error
+        except OSError as error:
+            raise FloorwatchError(f"{self.path}: {error.strerror}") from error
+        except soundfile.LibsndfileError as error:
+            cause = f"not audio that can be read ({error.error_string})" if start else "the file is empty"
+            if start[4:8] == b"ftyp":
+                import shlex
+
+                cause = f"m4a and mp4 cannot be read; convert it with: ffmpeg -i {shlex.quote(self.path)} converted.wav"
+            raise FloorwatchError(f"{self.path}: {cause}") from error
+
+
+def _true_length(file: io.FileIO, start: bytes) -> dict[int, bytes]:
+    """Header bytes to correct, by position, in a WAV whose recorder was killed before it wrote the length.
+
+    libsndfile trusts a length of zero or a stale one, and silently drops the sound beyond it.
+    """
+    if start[:4] not in (b"RIFF", b"RIFX", b"RF64") or start[8:] != b"WAVE":
+        return {}
+    order = ">" if start[:4] == b"RIFX" else "<"
+    end = os.fstat(file.fileno()).st_size
+
+    def chunk(at: int) -> tuple[bytes, int]:
+        name, size = struct.unpack(f"{order}4sI", os.pread(file.fileno(), 8, at).ljust(8, b"\0"))
+        return name, size
+
+    at = 12
+    while (name := chunk(at)[0]) != b"data":
+        if at >= end or not name.strip(b"\0"):
+            return {}
+        at += 8 + (chunk(at)[1] + 1) // 2 * 2
+    length_at, form = (28, "<Q") if start[:4] == b"RF64" else (at + 4, f"{order}I")
+    (stated,) = struct.unpack(form, os.pread(file.fileno(), struct.calcsize(form), length_at))
+    after = at + 8 + (stated + 1) // 2 * 2
+    name, size = chunk(after)
+    tagged = name[:3] in (b"ID3", b"TAG") or (all(32 <= byte < 127 for byte in name) and after + 8 + size <= end + 1)
+    if after + 8 > end or tagged:
+        return {}
+    return {length_at: struct.pack(form, min(end - at - 8, 256 ** struct.calcsize(form) - 1))}
+
+
+class _Patched(io.RawIOBase):
+    """A file read as if some bytes of its header were different."""
+
+    def __init__(self, file: io.FileIO, patch: dict[int, bytes]) -> None:
+        self._file = file
+        self._bytes = {at + index: byte for at, new in patch.items() for index, byte in enumerate(new)}
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return self._file.seek(offset, whence)
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        start = self._file.tell()
+        count = self._file.readinto(buffer) or 0
+        for at, byte in self._bytes.items():
+            if start <= at < start + count:
+                memoryview(buffer)[at - start] = byte
+        return count

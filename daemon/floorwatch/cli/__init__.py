@@ -1,0 +1,12 @@
+"""The `floorwatch` command. Each command imports what it needs when it runs, so that `--help` is instant."""
+
+import click
+
+from floorwatch.cli import listening, recordings, teaching
+from floorwatch.cli.group import PlainErrors
+
+
+@click.group(cls=PlainErrors, commands=[*recordings.COMMANDS, *teaching.COMMANDS, *listening.COMMANDS])
+@click.version_option(package_name="floorwatch")
+def main() -> None:
+    """Listen to a floor sensor and raise an alarm when a person falls."""

@@ -1,0 +1,1 @@
+"""From samples to verdicts, with no clock or thread: resample, gate, embed, compare."""

@@ -1,0 +1,55 @@
+"""The template bank and its k-nearest-neighbour score."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from floorwatch.arrays import Floats
+
+FALL = "fall"
+
+
+class Rule(BaseModel):
+    """How distances become a score from 0 to 1; a score at or above `threshold` is a fall.
+
+    `margin` weighs the mean distance to the k nearest other sounds against that to the k nearest falls.
+    `vote` is the share of falls among the k nearest templates; with a threshold of 1/k it is the paper's rule.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    kind: Literal["margin", "vote"] = "margin"
+    k: int = Field(5, ge=1)
+    threshold: float = Field(0.5, gt=0, le=1)
+
+
+class Bank:
+    """Embeddings (n, size), each with the label of the sound that it came from."""
+
+    def __init__(self, embeddings: Floats, labels: list[str]) -> None:
+        order = sorted(range(len(labels)), key=lambda index: labels[index] != FALL)
+        self.embeddings = np.ascontiguousarray(embeddings[order], np.float32)
+        self.labels = [labels[index] for index in order]
+        self.falls = self.labels.count(FALL)  # they come first
+        self._lengths = np.einsum("ij,ij->i", self.embeddings, self.embeddings)
+
+    def distances(self, embedding: Floats) -> Floats:
+        """Euclidean, to every template."""
+        squares = self._lengths - self.embeddings @ (2 * embedding) + embedding @ embedding
+        distances: Floats = np.sqrt(np.maximum(squares, 0))
+        return distances
+
+    def score(self, embedding: Floats, rule: Rule) -> float:
+        distances = self.distances(embedding)
+        if rule.kind == "vote":
+            k = min(rule.k, len(distances))
+            return np.count_nonzero(np.argpartition(distances, k - 1)[:k] < self.falls) / k
+        to_falls = mean_of_least(distances[: self.falls], rule.k)
+        to_others = mean_of_least(distances[self.falls :], rule.k)
+        return to_others / max(to_falls + to_others, 1e-9)
+
+
+def mean_of_least(distances: Floats, k: int) -> float:
+    k = min(k, len(distances))
+    return float(np.partition(distances, k - 1)[:k].sum()) / k

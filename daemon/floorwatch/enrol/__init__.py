@@ -1,0 +1,1 @@
+"""What a room has been taught: its falls and its ordinary sounds."""

@@ -1,0 +1,167 @@
+"""The same sound as another body, room, sensor and background might give it.
+
+Falls and other sounds go through the same steps, so that no step's trace can become a cue.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from scipy import fft, signal
+
+from floorwatch.arrays import Floats
+from floorwatch_training.recipe import Variations
+
+Random = np.random.Generator
+
+
+def log_uniform(rng: Random, low: float, high: float) -> float:
+    return float(low * (high / low) ** rng.random())
+
+
+def peak_power(sound: Floats, rate_hz: int) -> float:
+    """Of the loudest 100 ms."""
+    size = rate_hz // 10
+    parts = sound[: len(sound) // size * size].reshape(-1, size)
+    return float(np.einsum("ij,ij->i", parts, parts).max()) / size + 1e-20
+
+
+def denoised(sound: Floats) -> Floats:
+    """With each frequency's steady background taken out, as if the room had been quiet."""
+    _, _, spectrum = signal.stft(sound, nperseg=256, noverlap=192)
+    power = signal.convolve2d(np.abs(spectrum) ** 2, np.ones((3, 3), np.float32) / 9, "same")
+    background = np.quantile(power, 0.6, axis=1, keepdims=True)
+    gain = np.maximum(1 - 3 * background / (power + 1e-20), 0.03)
+    cleaned: Floats = signal.istft(spectrum * gain, nperseg=256, noverlap=192)[1][: len(sound)].astype(np.float32)
+    return cleaned
+
+
+class Augmenter:
+    """Varies excerpts of `length` samples that have their impact at sample `impact`."""
+
+    def __init__(
+        self,
+        chances: Variations,
+        rate_hz: int,
+        length: int,
+        impact: int,
+        responses: Sequence[Floats],
+        backgrounds: Sequence[Floats],
+    ) -> None:
+        self._rate_hz, self._length, self._impact = rate_hz, length, impact
+        self._chances = chances
+        self._size = fft.next_fast_len(length + rate_hz // 4, real=True)
+        self._times_s = ((np.arange(length) - impact) / rate_hz).astype(np.float32)
+        self._hz = np.maximum(fft.rfftfreq(self._size, 1 / rate_hz), 5).astype(np.float32)
+        self._octaves = np.log2(self._hz / 300)
+        self._rooms = [self._spectrum(r[max(0, int(np.argmax(np.abs(r))) - 8) :][: rate_hz // 2]) for r in responses]
+        self._backgrounds = backgrounds
+
+    def __call__(self, sound: Floats, rng: Random, *, fall: bool) -> Floats:
+        chances = self._chances
+        sound = self._at_speed(sound, log_uniform(rng, 1 / chances.speed, chances.speed))
+        if rng.random() < chances.alone:
+            sound = self._alone(sound, rng)
+        if fall and rng.random() < chances.in_stages:
+            sound = self._in_stages(sound, rng)
+        spectrum = self._spectrum(sound)
+        if rng.random() < chances.cushion:
+            spectrum *= self._cushion(rng)
+        if self._rooms and rng.random() < chances.room:
+            spectrum *= self._rooms[rng.integers(len(self._rooms))]
+        # The background is set against what the sensor hears of the sound, or a high-pass would bury most falls.
+        sound = self._sound(spectrum * self._sensor(rng))
+        sound /= np.sqrt(peak_power(sound, self._rate_hz))
+        if self._backgrounds and rng.random() < chances.background:
+            sound += self._background(rng) * 10 ** (-rng.uniform(8, 40) / 20)
+        sound += self._hiss(rng) * 10 ** (-rng.uniform(22, 70) / 20)
+        if rng.random() < chances.clipping:
+            limit = float(np.abs(sound).max()) * log_uniform(rng, 0.1, 0.8)
+            sound = np.clip(sound, -limit, limit)
+        if rng.random() < chances.gain_control:
+            sound = self._gain_control(sound, rng)
+        if rng.random() < 0.1:  # the stream starts or ends here
+            sound[self._times_s < -rng.uniform(0.05, 0.7)] = 0
+        if rng.random() < 0.1:
+            sound[self._times_s > rng.uniform(0.3, 0.9)] = 0
+        return sound
+
+    def _spectrum(self, sound: Floats) -> np.ndarray:
+        return np.asarray(fft.rfft(sound, self._size))
+
+    def _sound(self, spectrum: np.ndarray) -> Floats:
+        sound: Floats = fft.irfft(spectrum, self._size)[: self._length].astype(np.float32, copy=False)
+        return sound
+
+    def _at_speed(self, sound: Floats, speed: float) -> Floats:
+        places = self._times_s * (self._rate_hz * speed) + self._impact
+        return np.interp(places, _indices(self._length), sound, left=0, right=0).astype(np.float32)
+
+    def _alone(self, sound: Floats, rng: Random) -> Floats:
+        """In a quieter and drier room: what comes before and after the impact fades away."""
+        before_db = np.minimum(self._times_s + rng.uniform(0.08, 0.4), 0) * 300
+        after_db = np.minimum(rng.uniform(0.05, 0.5) - self._times_s, 0) * log_uniform(rng, 25, 200)
+        faded: Floats = sound * np.exp(np.maximum(before_db + after_db, -50) * 0.1151)
+        return faded
+
+    def _in_stages(self, sound: Floats, rng: Random) -> Floats:
+        """A person lands in stages: knee, hand, hip, shoulder."""
+        staged = sound.copy()
+        for _ in range(rng.integers(1, 3)):
+            part = self._alone(self._at_speed(sound, log_uniform(rng, 0.9, 1.6)), rng)
+            staged += np.roll(part, int(rng.uniform(-0.4, 0.4) * self._rate_hz)) * log_uniform(rng, 0.15, 0.8)
+        return staged
+
+    def _cushion(self, rng: Random) -> np.ndarray:
+        """Flesh, clothes and carpet spread a contact over time and dull it."""
+        count = int(log_uniform(rng, 0.004, 0.06) * self._rate_hz)
+        contact = rng.standard_normal(count, np.float32) * np.hanning(count).astype(np.float32)
+        return np.asarray(self._spectrum(contact) / np.sqrt(1 + (self._hz / log_uniform(rng, 300, 3000)) ** 2))
+
+    def _sensor(self, rng: Random) -> Floats:
+        """The gain at each frequency of some microphone in some enclosure."""
+        knots = np.linspace(-4, 4, 9)
+        gain_db = np.interp(self._octaves, knots, rng.normal(0, 3, 9) + knots * rng.normal(0, 2)).astype(np.float32)
+        gain_db *= rng.random() < self._chances.colour
+        if rng.random() < self._chances.resonance:
+            gain_db += rng.uniform(5, 18) * np.exp(
+                -(((self._octaves - rng.uniform(-2, 2)) / rng.uniform(0.2, 0.8)) ** 2)
+            )
+        if rng.random() < self._chances.high_pass:
+            gain_db += np.minimum(self._octaves - rng.uniform(-2.6, 0.4), 0) * rng.uniform(6, 24)
+        if rng.random() < self._chances.low_pass:
+            gain_db -= np.maximum(self._octaves - rng.uniform(0.5, 3.2), 0) * rng.uniform(6, 30)
+        gain: Floats = np.exp(gain_db * 0.1151)
+        return gain
+
+    def _background(self, rng: Random) -> Floats:
+        source = self._backgrounds[rng.integers(len(self._backgrounds))]
+        part = np.resize(source[rng.integers(max(1, len(source) - self._length)) :][: self._length], self._length)
+        part = part - part.mean()
+        if rng.random() < 0.5:
+            part = self._sound(self._spectrum(part) * self._sensor(rng))
+        return part / np.float32(np.sqrt(peak_power(part, self._rate_hz)))
+
+    def _hiss(self, rng: Random) -> Floats:
+        noise = _noise(int(rng.integers(8)), self._rate_hz)
+        return noise[rng.integers(len(noise) - self._length) :][: self._length]
+
+    def _gain_control(self, sound: Floats, rng: Random) -> Floats:
+        """Automatic gain lifts the quiet parts; noise suppression lowers them."""
+        size = self._rate_hz // 25
+        power = np.square(sound[: len(sound) // size * size]).reshape(-1, size).mean(axis=1) + 1e-9
+        gain = (power / power.max()) ** rng.uniform(-0.15, 0.35)
+        return (sound * np.interp(_indices(len(sound)), (np.arange(len(gain)) + 0.5) * size, gain)).astype(np.float32)
+
+
+@cache
+def _indices(length: int) -> np.ndarray:
+    return np.arange(length, dtype=np.float64)
+
+
+@cache
+def _noise(colour: int, rate_hz: int) -> Floats:
+    """Half a minute at unit power, from white (0) to brown (7)."""
+    spectrum = fft.rfft(np.random.default_rng(colour).standard_normal(32 * rate_hz))
+    noise = fft.irfft(spectrum / (1 + fft.rfftfreq(32 * rate_hz, 1 / rate_hz) / 60) ** (colour / 7))
+    return np.asarray(noise / noise.std(), np.float32)

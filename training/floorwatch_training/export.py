@@ -1,0 +1,52 @@
+"""Writes a model folder, and checks that the box will compute what torch did."""
+
+import hashlib
+import io
+import logging
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from floorwatch.detect import model
+from floorwatch.detect.bank import Bank, Rule
+from floorwatch.detect.frontend import FrontEnd
+from floorwatch.errors import FloorwatchError
+from floorwatch_training.fit import embed
+from floorwatch_training.network import Encoder
+
+TOLERANCE = 1e-3
+
+
+def to_onnx(encoder: Encoder, front: FrontEnd, log_mels: np.ndarray) -> bytes:
+    """Raises FloorwatchError unless onnxruntime agrees with torch on `log_mels`."""
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        example = torch.zeros(1, front.frames, front.bands)
+        program = torch.onnx.export(
+            encoder, (example,), input_names=["log_mel"], output_names=["embedding"], opset_version=18, verbose=False
+        )
+    assert program is not None
+    proto = program.model_proto
+    graph = proto.graph
+    for part in (graph, *graph.node, *graph.value_info, *graph.input, *graph.output, *graph.initializer):
+        part.ClearField("metadata_props")  # stack traces, with the trainer's own paths
+    onnx: bytes = proto.SerializeToString()
+    exported, expected = model.Encoder(onnx, front), embed(encoder, log_mels)
+    error = np.abs([exported.embed(log_mel.astype(np.float32)) for log_mel in log_mels] - expected).max()
+    if not error <= TOLERANCE * max(1, np.abs(expected).max()):
+        raise FloorwatchError(f"the exported encoder differs from the trained one by {error:.2g}")
+    return onnx
+
+
+def write_model(folder: Path, onnx: bytes, bank: Bank, front: FrontEnd, rule: Rule, made_from: dict[str, Any]) -> None:
+    npz = io.BytesIO()
+    np.savez_compressed(npz, embeddings=bank.embeddings, labels=np.array(bank.labels))
+    parts = {model.ENCODER: onnx, model.BANK: npz.getvalue()}
+    sha256 = {name: hashlib.sha256(content).hexdigest() for name, content in parts.items()}
+    manifest = model.Manifest(format=1, front_end=front, rule=rule, sha256=sha256, made_from=made_from)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in {**parts, model.MANIFEST: manifest.model_dump_json(indent=1).encode() + b"\n"}.items():
+        (folder / name).write_bytes(content)

@@ -1,0 +1,114 @@
+"""Everything that decides what a training run produces. docs/training.md describes each key."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+
+from floorwatch.detect.bank import Rule
+from floorwatch.detect.frontend import FrontEnd
+from floorwatch.settings import Table, read_toml
+
+Strategy = Literal["P-N-PAIRS", "P-PAIRS", "N-PAIRS", "NO-PAIRS"]
+Chance = Annotated[float, Field(ge=0, le=1)]
+View = Literal["level", "over-background", "under-peak"]
+
+
+class Variations(Table):
+    """The chance that each change is made to an example."""
+
+    denoised: Chance = 0.3
+    alone: Chance = 0.25
+    in_stages: Chance = 0
+    cushion: Chance = 0.1
+    room: Chance = 0.3
+    colour: Chance = 0.7
+    resonance: Chance = 0.2
+    high_pass: Chance = 0.35
+    low_pass: Chance = 0.25
+    background: Chance = 0.5
+    clipping: Chance = 0.1
+    gain_control: Chance = 0.15
+    speed: float = Field(1.2, ge=1, le=1.4)  # the most by which a sound is sped up or slowed down
+
+
+class Data(Table):
+    never_train_on: tuple[str, ...] = ()  # sources
+    examples: PositiveInt = 120_000
+    augment: bool = True
+    variations: Variations = Variations()
+
+
+class Layer(Table):
+    """Shapes are (bands, frames)."""
+
+    channels: PositiveInt
+    kernel: tuple[PositiveInt, PositiveInt] = (3, 3)
+    shrink: tuple[PositiveInt, PositiveInt] = (1, 1)
+
+
+class Network(Table):
+    views: tuple[View, ...] = Field(("level",), min_length=1)
+    depth_db: float = Field(70, gt=0)
+    layers: tuple[Layer, ...] = Field(min_length=1)
+    shrink_by: Literal["max-pool", "stride"] = "max-pool"
+    batch_norm: bool = False
+    time_pooling: Literal["mean", "mean-max", "none"] = "mean"
+    dense: tuple[PositiveInt, ...] = ()
+    dropout: float = Field(0, ge=0, lt=1)
+    latent: PositiveInt
+    unit_length: bool = False
+    detail: int = Field(0, ge=0)  # further dimensions, which tell one sound from another
+    detail_scale: float = Field(0.5, gt=0)
+
+
+class Loss(Table):
+    strategy: Strategy = "P-PAIRS"
+    pairs: Literal["drawn", "whole-batch"] = "drawn"
+    margin: float = Field(1, gt=0)
+    latent: NonNegativeFloat = 1
+    reconstruction: NonNegativeFloat = 1
+    consistency: NonNegativeFloat = 1  # weighs the paper's third and fourth terms, one for each twin
+    other_pairs: NonNegativeFloat = 1
+    neighbours: NonNegativeFloat = 0
+    detail: NonNegativeFloat = 0
+
+
+class Schedule(Table):
+    steps: PositiveInt
+    batch: int = Field(ge=4)  # pairs, so twice as many examples
+    optimiser: Literal["adadelta", "adamw"] = "adadelta"
+    learning_rate: float = Field(1, gt=0)
+    weight_decay: NonNegativeFloat = 0
+    fall_share: float = Field(0.35, gt=0, lt=1)  # of a whole batch
+
+
+class Templates(Table):
+    kind: Literal["balanced", "drawn"] = "balanced"
+    held_out_falls: float = Field(0.2, gt=0, lt=1)  # balanced
+    falls: PositiveInt = 600  # drawn
+    others: PositiveInt = 1400  # drawn
+
+
+class Recipe(Table):
+    seed: int = Field(0, ge=0)
+    front_end: FrontEnd = FrontEnd()
+    data: Data = Data()
+    network: Network
+    loss: Loss = Loss()
+    schedule: Schedule
+    bank: Templates = Templates()
+    rule: Rule | Literal["paper"] = "paper"
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.loss.detail and not (self.network.detail and self.loss.pairs == "whole-batch"):
+            raise ValueError('loss.detail needs network.detail and loss.pairs = "whole-batch"')
+        return self
+
+
+def load_recipe(name_or_path: str) -> Recipe:
+    """A recipe file, or a built-in recipe by name."""
+    built_in = Path(str(files("floorwatch_training") / "recipes" / f"{name_or_path}.toml"))
+    return read_toml(built_in if name_or_path.isalpha() and built_in.exists() else Path(name_or_path), Recipe)
