@@ -2,13 +2,20 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, ValidationInfo
 
 from floorwatch.errors import FloorwatchError
 
 T = TypeVar("T", bound=BaseModel)
+
+
+def _beside_file(path: Path, info: ValidationInfo) -> Path:
+    return Path(info.context or "", path.expanduser())
+
+
+BesideFile = Annotated[Path, AfterValidator(_beside_file)]  # a relative path starts at the file that names it
 
 
 class Table(BaseModel):
@@ -29,7 +36,7 @@ def read_text(path: Path) -> str:
 def read_toml(path: Path, shape: type[T]) -> T:
     text = read_text(path)
     try:
-        return shape.model_validate(tomllib.loads(text))
+        return shape.model_validate(tomllib.loads(text), context=path.parent)
     except tomllib.TOMLDecodeError as error:
         hint = 'text goes in straight quotes, as in key = "text"'
         raise FloorwatchError(f"{path}: not valid TOML: {error}; {hint}") from error

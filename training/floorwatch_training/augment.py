@@ -10,13 +10,8 @@ import numpy as np
 from scipy import fft, signal
 
 from floorwatch.arrays import Floats
+from floorwatch.synthesis import Random, log_uniform
 from floorwatch_training.recipe import Variations
-
-Random = np.random.Generator
-
-
-def log_uniform(rng: Random, low: float, high: float) -> float:
-    return float(low * (high / low) ** rng.random())
 
 
 def peak_power(sound: Floats, rate_hz: int) -> float:
@@ -123,6 +118,8 @@ class Augmenter:
         knots = np.linspace(-4, 4, 9)
         gain_db = np.interp(self._octaves, knots, rng.normal(0, 3, 9) + knots * rng.normal(0, 2)).astype(np.float32)
         gain_db *= rng.random() < self._chances.colour
+        if rng.random() < self._chances.modes:
+            gain_db += np.interp(self._octaves, np.linspace(-4, 4, 40), rng.normal(0, 4.5, 40))
         if rng.random() < self._chances.resonance:
             gain_db += rng.uniform(5, 18) * np.exp(
                 -(((self._octaves - rng.uniform(-2, 2)) / rng.uniform(0.2, 0.8)) ** 2)
@@ -135,7 +132,7 @@ class Augmenter:
         return gain
 
     def _background(self, rng: Random) -> Floats:
-        source = self._backgrounds[rng.integers(len(self._backgrounds))]
+        source = self._backgrounds[int(rng.integers(len(self._backgrounds)))]
         part = np.resize(source[rng.integers(max(1, len(source) - self._length)) :][: self._length], self._length)
         part = part - part.mean()
         if rng.random() < 0.5:
@@ -151,7 +148,9 @@ class Augmenter:
         size = self._rate_hz // 25
         power = np.square(sound[: len(sound) // size * size]).reshape(-1, size).mean(axis=1) + 1e-9
         gain = (power / power.max()) ** rng.uniform(-0.15, 0.35)
-        return (sound * np.interp(_indices(len(sound)), (np.arange(len(gain)) + 0.5) * size, gain)).astype(np.float32)
+        return np.asarray(
+            sound * np.interp(_indices(len(sound)), (np.arange(len(gain)) + 0.5) * size, gain), np.float32
+        )
 
 
 @cache

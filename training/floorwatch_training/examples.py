@@ -9,14 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import trange
 
+from floorwatch import synthesis
 from floorwatch.arrays import Flags, Floats, Indices
 from floorwatch.detect.features import LogMel
 from floorwatch.detect.frontend import FrontEnd
 from floorwatch.detect.gate import Gate, excerpt
 from floorwatch.errors import FloorwatchError
-from floorwatch_training.augment import Augmenter, Random, denoised
+from floorwatch.synthesis import Random
+from floorwatch_training.augment import Augmenter, denoised
 from floorwatch_training.corpus import Clip, Corpus, impact_s, samples
-from floorwatch_training.recipe import Data
+from floorwatch_training.recipe import Data, Variations
 
 MARGIN_S = 0.4  # around an event's window, for changes of speed and for the gate to choose another peak
 
@@ -58,6 +60,9 @@ def augmented(corpus: Corpus, front: FrontEnd, data: Data, rng: Random) -> Examp
     vary = Augmenter(
         data.variations, rate_hz, length, middle, [samples(path, rate_hz) for path in corpus.responses], backgrounds
     )
+    unchanged = dict.fromkeys(Variations.model_fields, 0) | {"background": data.variations.background, "speed": 1.08}
+    barely = Augmenter(Variations(**unchanged), rate_hz, length, middle, [], backgrounds)
+    falls = [(clips[index].path, at) for index, at, _ in impacts if clips[index].is_fall]
     quiet: dict[int, Floats] = {}
     log_mel = LogMel(front)
     log_mels = np.empty((count, front.frames, front.bands), np.float16)
@@ -67,9 +72,17 @@ def augmented(corpus: Corpus, front: FrontEnd, data: Data, rng: Random) -> Examp
         for _ in range(1000):
             origin, at, _ = impacts[np.searchsorted(chances, rng.random() * chances[-1])]
             sound = samples(clips[origin].path, rate_hz)
-            if rng.random() < data.variations.denoised and len(sound) >= length:
+            plain = rng.random() < data.variations.plain
+            if not plain and rng.random() < data.variations.denoised and len(sound) >= length:
                 sound = quiet[origin] if origin in quiet else quiet.setdefault(origin, denoised(sound))
-            varied = vary(excerpt(sound, at, front, margin=margin), rng, fall=clips[origin].is_fall)
+            part = excerpt(sound, at, front, margin=margin)
+            if clips[origin].is_fall and rng.random() < data.variations.simulated:
+                part = synthesis.fall(rng, rate_hz, length, middle)
+            if clips[origin].is_fall and rng.random() < data.variations.blended:
+                path, other_at = falls[rng.integers(len(falls))]
+                other = excerpt(samples(path, rate_hz), other_at + rng.normal(0, 0.1), front, margin=margin)
+                part = part / part.std() + other * (rng.uniform(0.3, 1) / other.std())
+            varied = (barely if plain else vary)(part, rng, fall=clips[origin].is_fall)
             events = [event for event in Gate(front).whole(varied) if abs(event.offset_s * rate_hz - middle) <= margin]
             if events:
                 break
@@ -100,4 +113,4 @@ def _chances(clips: Sequence[Clip], impacts: list[tuple[int, float, float]]) -> 
     sizes = Counter(kinds)
     chances = np.array([sizes[kind] ** -0.4 * 10 ** (db / 40) for kind, (*_, db) in zip(kinds, impacts, strict=True)])
     falls = np.array([clips[index].is_fall for index, _, _ in impacts])
-    return np.where(falls, chances / chances[falls].sum(), 2 * chances / chances[~falls].sum())
+    return np.asarray(np.where(falls, chances / chances[falls].sum(), 2 * chances / chances[~falls].sum()))

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from floorwatch.arrays import Floats
 from floorwatch.detect import model
 from floorwatch.detect.bank import Bank, Rule
 from floorwatch.detect.frontend import FrontEnd
@@ -41,12 +42,34 @@ def to_onnx(encoder: Encoder, front: FrontEnd, log_mels: np.ndarray) -> bytes:
     return onnx
 
 
-def write_model(folder: Path, onnx: bytes, bank: Bank, front: FrontEnd, rule: Rule, made_from: dict[str, Any]) -> None:
-    npz = io.BytesIO()
-    np.savez_compressed(npz, embeddings=bank.embeddings, labels=np.array(bank.labels))
-    parts = {model.ENCODER: onnx, model.BANK: npz.getvalue()}
+def write_model(
+    folder: Path,
+    onnx: bytes,
+    bank: Bank,
+    scorers: dict[str, Floats],
+    front: FrontEnd,
+    rule: Rule,
+    made_from: dict[str, Any],
+) -> None:
+    templates = {"embeddings": bank.embeddings, "labels": np.array(bank.labels)}
+    parts = {model.ENCODER: onnx, model.BANK: _npz(templates), model.SCORERS: _npz(scorers)}
     sha256 = {name: hashlib.sha256(content).hexdigest() for name, content in parts.items()}
     manifest = model.Manifest(format=1, front_end=front, rule=rule, sha256=sha256, made_from=made_from)
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in {**parts, model.MANIFEST: manifest.model_dump_json(indent=1).encode() + b"\n"}.items():
         (folder / name).write_bytes(content)
+
+
+def add_scorers(source: model.Model, arrays: dict[str, Floats], folder: Path) -> model.Model:
+    """A copy of `source` in `folder`, with more arrays for its scorers."""
+    onnx = (source.folder / model.ENCODER).read_bytes()
+    write_model(
+        folder, onnx, source.bank, source.scorers | arrays, source.front, source.rule, source.manifest.made_from
+    )
+    return model.Model(folder)
+
+
+def _npz(arrays: dict[str, Any]) -> bytes:
+    content = io.BytesIO()
+    np.savez_compressed(content, **arrays)
+    return content.getvalue()

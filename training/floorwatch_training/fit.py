@@ -21,25 +21,29 @@ CHECKPOINT_EVERY_S = 30
 
 def fit(examples: Examples, recipe: Recipe, checkpoint: Path | None = None) -> Encoder:
     """Carries on from `checkpoint` if it exists."""
+    torch.set_num_threads(1)  # so that the result does not depend on the number of cores
     torch.manual_seed(recipe.seed)
     schedule = recipe.schedule
     network = Autoencoder(recipe.network, recipe.front_end)
     kind = torch.optim.AdamW if schedule.optimiser == "adamw" else torch.optim.Adadelta
     optimiser = kind(network.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay)
-    done = 0
+    batches, done = Batches(examples, recipe), 0
     if checkpoint and checkpoint.exists():
         saved = torch.load(checkpoint)
         network.load_state_dict(saved["network"])
         optimiser.load_state_dict(saved["optimiser"])
-        done = saved["steps"]
-    batches, saved_at = Batches(examples, recipe), time.monotonic()
+        done, batches.hardness = saved["steps"], np.array(saved["hardness"])
+    saved_at = time.monotonic()
     progress = trange(done, schedule.steps, initial=done, total=schedule.steps, desc="training", mininterval=2)
     for step in progress:
         rng = np.random.default_rng((recipe.seed, step))
         torch.manual_seed(int(rng.integers(2**31)))
         batch = batches.draw(rng)
         log_mels = torch.from_numpy(examples.log_mels[batch.examples]).float()
-        loss = total_loss(network, log_mels, torch.from_numpy(examples.is_fall[batch.examples]), batch, recipe.loss)
+        loss, mistakes = total_loss(
+            network, log_mels, torch.from_numpy(examples.is_fall[batch.examples]), batch, recipe.loss
+        )
+        batches.note(batch, mistakes.numpy())
         if not loss.isfinite():
             raise FloorwatchError(f"training diverged at step {step}; lower schedule.learning_rate")
         optimiser.param_groups[0]["lr"] = _learning_rate(schedule, step)
@@ -49,7 +53,7 @@ def fit(examples: Examples, recipe: Recipe, checkpoint: Path | None = None) -> E
         progress.set_postfix(loss=f"{loss.item():.3f}", refresh=False)
         if checkpoint and time.monotonic() - saved_at >= CHECKPOINT_EVERY_S:
             state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "steps": step + 1}
-            torch.save(state, partial := checkpoint.with_suffix(".partial"))
+            torch.save(state | {"hardness": batches.hardness.tolist()}, partial := checkpoint.with_suffix(".partial"))
             partial.replace(checkpoint)
             saved_at = time.monotonic()
     return network.encoder.eval()
@@ -57,7 +61,7 @@ def fit(examples: Examples, recipe: Recipe, checkpoint: Path | None = None) -> E
 
 def embed(encoder: Encoder, log_mels: np.ndarray) -> Floats:
     with torch.no_grad():
-        parts = [encoder(part.float()) for part in torch.from_numpy(log_mels).split(256)]
+        parts = [encoder(part.float()) for part in torch.split(torch.from_numpy(log_mels), 256)]
     embeddings: Floats = torch.cat(parts).numpy()
     return embeddings
 

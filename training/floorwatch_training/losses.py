@@ -12,7 +12,10 @@ from floorwatch_training.recipe import Loss
 TEMPERATURE = 0.15
 
 
-def total_loss(network: Autoencoder, log_mels: Tensor, falls: Tensor, batch: Batch, weights: Loss) -> Tensor:
+def total_loss(
+    network: Autoencoder, log_mels: Tensor, falls: Tensor, batch: Batch, weights: Loss
+) -> tuple[Tensor, Tensor]:
+    """The loss, and how hard each example was."""
     size = network.encoder.shape.latent
     code = network.encoder(log_mels)
     latent = code[:, :size]
@@ -24,11 +27,11 @@ def total_loss(network: Autoencoder, log_mels: Tensor, falls: Tensor, batch: Bat
         loss = loss + weights.reconstruction * contrastive(rebuilt.flatten(1) * scale, batch, weights)
         # Twice the mean over the batch is the sum of the two twins' terms.
         loss = loss + weights.consistency * 2 * functional.mse_loss(network.encoder(rebuilt)[:, :size], latent)
-    if weights.neighbours:
-        loss = loss + weights.neighbours * neighbours(latent, falls)
+    mistakes = neighbours(latent, falls) if weights.neighbours else torch.zeros(len(latent))
+    loss = loss + weights.neighbours * mistakes.mean()
     if weights.detail:
         loss = loss + weights.detail * twins(code[:, size:])
-    return loss
+    return loss, mistakes.detach()
 
 
 def contrastive(points: Tensor, batch: Batch, weights: Loss) -> Tensor:
@@ -45,12 +48,12 @@ def contrastive(points: Tensor, batch: Batch, weights: Loss) -> Tensor:
 
 
 def neighbours(points: Tensor, falls: Tensor) -> Tensor:
-    """How often a soft nearest-neighbour vote would mistake a fall for another sound, or the reverse."""
+    """For each example, how often a soft nearest-neighbour vote would get its side wrong: fall or not."""
     count = len(points)
     # An example may lean neither on itself nor on its twin from the same clip.
     related = torch.eye(count // 2, dtype=torch.bool).repeat(2, 2)
     votes = (-_squared_distances(points) / (2 * TEMPERATURE)).masked_fill(related, -1e4).log_softmax(1)
-    return -votes.masked_fill(falls[:, None] != falls, -1e4).logsumexp(1).mean()
+    return -votes.masked_fill(falls[:, None] != falls, -1e4).logsumexp(1)
 
 
 def twins(detail: Tensor) -> Tensor:

@@ -18,6 +18,10 @@ View = Literal["level", "over-background", "under-peak"]
 class Variations(Table):
     """The chance that each change is made to an example."""
 
+    plain: Chance = 0  # none of the changes below, but for a background
+    simulated: Chance = 0  # a fall from the physical model takes the place of the recorded one
+    blended: Chance = 0  # a fall is mixed with another
+    modes: Chance = 0
     denoised: Chance = 0.3
     alone: Chance = 0.25
     in_stages: Chance = 0
@@ -82,6 +86,7 @@ class Schedule(Table):
     learning_rate: float = Field(1, gt=0)
     weight_decay: NonNegativeFloat = 0
     fall_share: float = Field(0.35, gt=0, lt=1)  # of a whole batch
+    hard_share: Chance = 0  # of its other sounds, drawn from the clips that are most often taken for falls
 
 
 class Templates(Table):
@@ -93,6 +98,7 @@ class Templates(Table):
 
 class Recipe(Table):
     seed: int = Field(0, ge=0)
+    fusion: bool = False  # also train a model for each left-out room, to give fusion its references
     front_end: FrontEnd = FrontEnd()
     data: Data = Data()
     network: Network

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from floorwatch.detect.bank import Bank, Rule
-from floorwatch_training.augment import Random
+from floorwatch.synthesis import Random
 from floorwatch_training.corpus import Clip
 from floorwatch_training.examples import Examples
 from floorwatch_training.fit import embed

@@ -1,10 +1,11 @@
 """From a corpus and a recipe to a model folder."""
 
+import contextlib
 import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -13,11 +14,14 @@ from floorwatch.detect.model import Model
 from floorwatch.errors import FloorwatchError
 from floorwatch_training import templates
 from floorwatch_training.corpus import Corpus
+from floorwatch_training.evaluation.splits import Split
 from floorwatch_training.examples import Examples, as_recorded, augmented
 from floorwatch_training.export import to_onnx, write_model
 from floorwatch_training.fit import fit
 from floorwatch_training.network import Encoder
+from floorwatch_training.parallel import on_every_core
 from floorwatch_training.recipe import Recipe
+from floorwatch_training.svm import scorer_arrays
 
 
 @dataclass(frozen=True)
@@ -43,28 +47,41 @@ def learn(corpus: Corpus, recipe: Recipe, checkpoint: Path | None = None) -> Tra
 
 def train(corpus: Corpus, recipe: Recipe, folder: Path) -> Model:
     """Does only what is left to do: a checkpoint or a finished model of the same data and recipe is taken up."""
-    corpus = Corpus(tuple(c for c in corpus.clips if c.source not in recipe.data.never_train_on), corpus.responses)
-    made_from = _provenance(corpus, recipe)
-    try:
+    corpus = trainable(corpus, recipe)
+    sources = Counter(clip.source or "unnamed" for clip in corpus.clips)
+    data = {"sha256": fingerprint(corpus), "clips": dict(sources), "falls": sum(c.is_fall for c in corpus.clips)}
+    made_from = {"data": data, "recipe": recipe.model_dump(mode="json")}
+    with contextlib.suppress(FloorwatchError):
         if (finished := Model(folder)).manifest.made_from == made_from:
             return finished
-    except FloorwatchError:
-        pass
     folder.mkdir(parents=True, exist_ok=True)
     checkpoint = folder / f"checkpoint-{hashlib.sha256(repr(made_from).encode()).hexdigest()[:12]}.pt"
     trained = learn(corpus, recipe, checkpoint)
     onnx = to_onnx(trained.encoder, recipe.front_end, trained.examples.log_mels[:64])
-    write_model(folder, onnx, trained.bank, recipe.front_end, trained.rule, made_from)
+    scorers = scorer_arrays(trained.examples, recipe.seed)
+    write_model(folder, onnx, trained.bank, scorers, recipe.front_end, trained.rule, made_from)
     checkpoint.unlink(missing_ok=True)
     return Model(folder)
 
 
-def _provenance(corpus: Corpus, recipe: Recipe) -> dict[str, Any]:
+def train_splits(splits: Sequence[Split], recipe: Recipe, folder: Path) -> dict[str, Model]:
+    """Each into the folder of its name."""
+    on_every_core(_train_only, [(split.train, recipe, folder / split.name) for split in splits])
+    return {split.name: Model(folder / split.name) for split in splits}
+
+
+def trainable(corpus: Corpus, recipe: Recipe) -> Corpus:
+    return Corpus(tuple(c for c in corpus.clips if c.source not in recipe.data.never_train_on), corpus.responses)
+
+
+def fingerprint(corpus: Corpus) -> str:
     digest = hashlib.sha256()
     for clip in corpus.clips:
-        digest.update(f"{clip.label} {clip.room} {clip.impact_s}".encode() + clip.path.read_bytes())
+        digest.update(f"{clip.label} {clip.group} {clip.room} {clip.impact_s}".encode() + clip.path.read_bytes())
     for path in corpus.responses:
         digest.update(path.read_bytes())
-    sources = Counter(clip.source or "unnamed" for clip in corpus.clips)
-    data = {"sha256": digest.hexdigest(), "clips": dict(sources), "falls": sum(c.is_fall for c in corpus.clips)}
-    return {"data": data, "recipe": recipe.model_dump(mode="json")}
+    return digest.hexdigest()
+
+
+def _train_only(corpus: Corpus, recipe: Recipe, folder: Path) -> None:
+    train(corpus, recipe, folder)  # a loaded model cannot be sent back from a worker

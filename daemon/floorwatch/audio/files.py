@@ -2,6 +2,7 @@
 
 import io
 import os
+import shlex
 import struct
 import sys
 from collections.abc import Iterable, Iterator
@@ -15,12 +16,12 @@ import soundfile
 
 from floorwatch.arrays import Floats
 from floorwatch.errors import FloorwatchError
+from floorwatch.names import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
 STDIN = "-"
-MAX_CHANNELS = 32
 SUFFIXES = {".wav", ".wave", ".w64", ".rf64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc"}
 SUFFIXES |= {".au", ".caf", ".m4a"}  # an m4a in a folder gets its message instead of being passed over
 BLOCK_SAMPLES = 1 << 19
@@ -45,10 +46,15 @@ class Recording:
     def __init__(self, path: str, *, channel: int | None = None) -> None:
         self.path = path
         self.faults: list[str] = []
+        self.read_s = 0.0
         with ExitStack() as stack:
             self._sound = stack.enter_context(self._open(stack))
             self.rate_hz: int = self._sound.samplerate
             present = self._sound.channels
+            if not MIN_RATE_HZ <= self.rate_hz <= MAX_RATE_HZ:
+                raise FloorwatchError(
+                    f"{path}: its sample rate of {self.rate_hz} Hz is outside {MIN_RATE_HZ} to {MAX_RATE_HZ} Hz"
+                )
             if present > MAX_CHANNELS:
                 raise FloorwatchError(f"{path}: {present} channels; the limit is {MAX_CHANNELS}")
             if channel is not None and not 1 <= channel <= present:
@@ -67,23 +73,22 @@ class Recording:
         sound = self._sound
         size = BLOCK_SAMPLES // sound.channels if sound.seekable() else round(self.rate_hz * PIPE_BLOCK_S)
         floating = sound.subtype in ("FLOAT", "DOUBLE")
-        frames = 0
         while True:
             try:
                 block = self._read(size)
             except soundfile.LibsndfileError as error:
-                self.faults.append(f"damaged after {frames / self.rate_hz:.1f} s ({error.error_string})")
+                self.faults.append(f"damaged after {self.read_s:.1f} s ({error.error_string})")
                 return
             if not len(block):
                 break
             if floating and not (finite := np.isfinite(block)).all():
                 if not self.faults:
-                    first_s = (frames + np.argmin(finite.all(axis=1))) / self.rate_hz
+                    first_s = self.read_s + np.argmin(finite.all(axis=1)) / self.rate_hz
                     self.faults.append(f"NaN or infinite samples from {first_s:.1f} s on were read as silence")
                 block = np.where(finite, block, np.float32(0))
-            frames += len(block)
+            self.read_s += len(block) / self.rate_hz
             yield block
-        if not frames:
+        if not self.read_s:
             self.faults.append("holds no sound")
 
     def __enter__(self) -> Self:
@@ -117,8 +122,6 @@ class Recording:
         except soundfile.LibsndfileError as error:
             cause = f"not audio that can be read ({error.error_string})" if start else "the file is empty"
             if start[4:8] == b"ftyp":
-                import shlex
-
                 cause = f"m4a and mp4 cannot be read; convert it with: ffmpeg -i {shlex.quote(self.path)} converted.wav"
             raise FloorwatchError(f"{self.path}: {cause}") from error
 

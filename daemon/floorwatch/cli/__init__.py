@@ -2,11 +2,11 @@
 
 import click
 
-from floorwatch.cli import listening, recordings, teaching
+from floorwatch.cli import alarms, box, recordings, teaching
 from floorwatch.cli.group import PlainErrors
 
 
-@click.group(cls=PlainErrors, commands=[*recordings.COMMANDS, *teaching.COMMANDS, *listening.COMMANDS])
+@click.group(cls=PlainErrors, commands=[*recordings.COMMANDS, *teaching.COMMANDS, *box.COMMANDS, *alarms.COMMANDS])
 @click.version_option(package_name="floorwatch")
 def main() -> None:
     """Listen to a floor sensor and raise an alarm when a person falls."""

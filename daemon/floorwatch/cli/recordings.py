@@ -1,3 +1,136 @@
+"""Commands that play recordings through the detector."""
+
+import json
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 import click
 
-COMMANDS: list[click.Command] = []
+from floorwatch.cli import options
+from floorwatch.errors import FloorwatchError
+
+if TYPE_CHECKING:
+    from floorwatch.replay.files import Found
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@options.as_json
+@click.option("--all", "everything", is_flag=True, help="Print every gated event, not only alarms.")
+@click.option("--rank", is_flag=True, help="Print the likeliest falls, best first.")
+@click.option("--top", type=click.IntRange(1, 10_000), default=20, show_default=True, help="How many to rank.")
+@click.option("--plot", type=options.PATH, metavar="FILE", help="Draw one recording, as PNG, SVG or PDF.")
+@click.option("--mqtt", metavar="HOST:PORT", help="Publish each alarm there, as a test.")
+@options.channel
+@options.config
+@options.state_dir
+@options.room
+@options.model
+def replay(
+    paths: tuple[str, ...],
+    as_json: bool,
+    everything: bool,
+    rank: bool,
+    top: int,
+    plot: Path | None,
+    mqtt: str | None,
+    channel: int | None,
+    config: Path | None,
+    state_dir: Path | None,
+    room: str | None,
+    model: Path | None,
+) -> None:
+    """Find falls in files, folders or standard input (-)."""
+    from floorwatch.audio.files import expand
+    from floorwatch.config import load_config
+    from floorwatch.replay.files import Job, replay_files
+    from floorwatch.replay.progress import Progress
+    from floorwatch.store.database import make_state_dir
+
+    # Only what the command names counts, so a replay gives the same result on any machine.
+    place = options.Place(loaded := load_config(config) if config else None, Path())
+    if state_dir:
+        make_state_dir(state_dir)
+    job = Job(
+        model=place.model_folder(model),
+        state_dir=state_dir or (loaded.state_dir if loaded else None),
+        room=place.room(room),
+        channel=channel,
+        by_fusion=bool(loaded and loaded.alarms.decide == "fusion"),
+        keep="ranked" if rank else "all" if everything or plot else "alarms",
+    )
+    files = list(expand(paths))
+    if plot and (len(files) > 1 or files == ["-"] or rank):
+        raise FloorwatchError("--plot takes one file, and no --rank")
+    failed, alarms, kept = False, 0, []
+    with ExitStack() as stack:
+        progress = stack.enter_context(Progress(len(files)))
+        if mqtt:
+            from floorwatch.replay.publish import publisher
+
+            publish = stack.enter_context(publisher(mqtt, loaded, job.room))
+        for found in replay_files(files, job, progress):
+            if isinstance(found, FloorwatchError):
+                failed = True
+                progress.clear()
+                click.echo(f"Error: {found}", err=True)
+                continue
+            alarms += found.fall
+            if mqtt and found.fall:
+                publish(found)
+            if rank or plot:
+                kept.append(found)
+            if rank and len(kept) > 4 * top:
+                kept = sorted(kept, key=_by_clarity)[:top]
+            if not rank and (found.fall or everything):
+                progress.clear()
+                _print(found, as_json)
+    if rank:
+        for found in sorted(kept, key=_by_clarity)[:top]:
+            _print(found, as_json)
+    if plot and not failed:
+        from floorwatch.replay.plot import draw
+
+        draw(files[0], job, kept, plot)
+    if not (as_json or alarms or failed):
+        click.echo("No fall was found.", err=True)
+    sys.exit(int(failed))
+
+
+def _by_clarity(found: "Found") -> tuple[float, float]:
+    return found.clarity or 0, -found.score
+
+
+def _print(found: "Found", as_json: bool) -> None:
+    if as_json:
+        click.echo(json.dumps({key: value for key, value in found._asdict().items() if value is not None}))
+        return
+    minutes, seconds = divmod(found.offset_s, 60)
+    kind = "FALL  " if found.fall else "bounce" if found.bounce else "-     "
+    line = f"{click.format_filename(found.file)}  {minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:05.2f}  {kind}"
+    line += f"  score {found.score:.2f}  level {found.level_db:.0f} dB"
+    if found.clarity is not None and found.weights:
+        from floorwatch.cli.listing import carried_by
+
+        line += f"  {carried_by(found.clarity, found.weights)}"
+    click.echo(line)
+
+
+@click.command()
+@click.option("--serve", is_flag=True, help="Loop the scene behind the page, until Ctrl-C.")
+@click.option("--port", type=click.IntRange(1, 65535), default=8437, show_default=True, help="Of the page.")
+def demo(serve: bool, port: int) -> None:
+    """Play a synthetic scene through the shipped model."""
+    from floorwatch import demo as scene
+
+    click.echo("This scene is synthetic: it shows how floorwatch works, not how accurate it is.\n")
+    if serve:
+        scene.serve(port)
+    else:
+        for line in scene.narrate():
+            click.echo(line)
+
+
+COMMANDS: list[click.Command] = [demo, replay]

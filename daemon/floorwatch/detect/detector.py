@@ -8,10 +8,9 @@ import soxr
 
 from floorwatch.arrays import Floats
 from floorwatch.detect.gate import Event, Gate, Meter
+from floorwatch.detect.loudness import Loudness
 from floorwatch.detect.room import RoomProfile
-from floorwatch.errors import FloorwatchError
 
-MIN_RATE_HZ, MAX_RATE_HZ = 8_000, 192_000
 ONE_FALL_S = 2.5  # knees, trunk, head and bounces all land within this
 LOUDEST = 1e6  # beyond any recording, and far enough from overflow in single precision
 
@@ -21,8 +20,10 @@ class Verdict:
     event: Event
     embedding: Floats
     score: float  # from 0 to 1; higher is more like a fall
-    fall: bool  # raise an alarm
-    bounce: bool  # scored as a fall, but belongs to the alarm just raised
+    above_usual_db: float | None  # only for an event that could matter, in a room that is known
+    fall: bool = False  # raise an alarm
+    bounce: bool = False  # scored as a fall, but belongs to the alarm just raised
+    near_miss: bool = False
 
 
 class Detector:
@@ -31,9 +32,8 @@ class Detector:
     `profile` may be replaced between blocks.
     """
 
-    def __init__(self, profile: RoomProfile, rate_hz: int) -> None:
-        if not MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ:
-            raise FloorwatchError(f"a sample rate of {rate_hz} Hz is outside {MIN_RATE_HZ} to {MAX_RATE_HZ} Hz")
+    def __init__(self, profile: RoomProfile, rate_hz: int, loudness: Loudness | None = None) -> None:
+        self._loudness = loudness or Loudness()
         self.profile = profile
         front = profile.model.front
         self._resampler = None
@@ -57,6 +57,11 @@ class Detector:
             yield from self.push(block)
         yield from self.flush()
 
+    @property
+    def decided_s(self) -> float:
+        """No later verdict will lie before this time."""
+        return self._gate.decided_s
+
     def meter(self, span_s: float = 0.25) -> Meter:
         return self._gate.meter(span_s)
 
@@ -71,9 +76,15 @@ class Detector:
     def _judge(self, event: Event) -> Verdict:
         profile = self.profile
         embedding = profile.model.encoder(event.audio)
-        score = profile.score(embedding)
-        like_a_fall = score >= profile.threshold
+        score = profile.score(embedding, event.prominence_db)
+        like_a_fall, above_usual_db = score >= profile.threshold, None
+        if could_matter := score >= profile.near_miss:
+            above_usual_db = self._loudness.above_usual_db(event.low_db)
+            if profile.decider:
+                like_a_fall = profile.decider(Verdict(event, embedding, score, above_usual_db), profile)
+        self._loudness.add(event.low_db)
         fall = like_a_fall and event.offset_s - self._last_alarm_s >= ONE_FALL_S
         if fall:
             self._last_alarm_s = event.offset_s
-        return Verdict(event, embedding, score, fall, bounce=like_a_fall and not fall)
+        near_miss = could_matter and event.offset_s - self._last_alarm_s >= ONE_FALL_S
+        return Verdict(event, embedding, score, above_usual_db, fall, like_a_fall and not fall, near_miss)

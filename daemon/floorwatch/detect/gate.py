@@ -26,6 +26,11 @@ class Event:
     low_db: float  # below about 350 Hz
     floor_db: float
 
+    @property
+    def prominence_db(self) -> float:
+        """A level that does not depend on the gain."""
+        return self.level_db - self.floor_db
+
 
 @dataclass(frozen=True, slots=True)
 class Meter:
@@ -45,6 +50,11 @@ class Gate:
         self._samples: Floats = np.zeros(front.impact_sample, np.float32)
         self._powers: Floats = np.zeros((2, front.before_hops), np.float32)  # whole band, low band
         self._first_hop = -front.before_hops
+
+    @property
+    def decided_s(self) -> float:
+        """No later event will lie before this time."""
+        return (self._first_hop + self._front.before_hops) * self._front.hop_s
 
     def push(self, block: Floats) -> list[Event]:
         """The events whose windows this block completes."""

@@ -16,7 +16,7 @@ from floorwatch.detect.features import LogMel
 from floorwatch.detect.frontend import FrontEnd
 from floorwatch.errors import FloorwatchError
 
-MANIFEST, ENCODER, BANK = "manifest.json", "encoder.onnx", "bank.npz"
+MANIFEST, ENCODER, BANK, SCORERS = "manifest.json", "encoder.onnx", "bank.npz", "scorers.npz"
 
 
 class Manifest(BaseModel):
@@ -60,7 +60,9 @@ class Model:
             raise self._damaged(" ".join([MANIFEST, *map(str, first["loc"])]) + f": {first['msg']}") from error
         self.front, self.rule = self.manifest.front_end, self.manifest.rule
         onnx, npz = self._verified(ENCODER), self._verified(BANK)
+        scorers = self._verified(SCORERS) if SCORERS in self.manifest.sha256 else None
         try:
+            self.scorers: dict[str, Floats] = dict(np.load(io.BytesIO(scorers), allow_pickle=False)) if scorers else {}
             self.encoder = Encoder(onnx, self.front)
             with np.load(io.BytesIO(npz), allow_pickle=False) as arrays:
                 self.bank = Bank(arrays["embeddings"], arrays["labels"].tolist())

@@ -17,4 +17,4 @@ def powers(centred: Floats, offsets: Floats) -> Floats:
 
 def heard(power: Floats) -> Flags:
     """Which rows are neither digital silence nor next to it."""
-    return np.convolve(power == 0, np.ones(2 * EDGE + 1), "same") == 0
+    return np.asarray(np.convolve(power == 0, np.ones(2 * EDGE + 1), "same") == 0)

@@ -37,6 +37,6 @@ def _sixteen_bits(sound: np.ndarray) -> Floats:
 
 CHANNELS: dict[str, Channel] = {
     "30 dB quieter": quieter,
-    "floor sensor, 90 Hz ring, 700 Hz cutoff": floor_sensor(90, 4, 700),
-    "floor sensor, 260 Hz ring, 1 kHz cutoff": floor_sensor(260, 6, 1000),
+    "Floor sensor, 90 Hz ring, 700 Hz cutoff": floor_sensor(90, 4, 700),
+    "Floor sensor, 260 Hz ring, 1 kHz cutoff": floor_sensor(260, 6, 1000),
 }

@@ -52,6 +52,12 @@ def by_source(corpus: Corpus) -> list[Split]:
     return [_without(f"sources-{n}", [c for c in clips if c.source in s], corpus) for n, s in enumerate(shares, 1)]
 
 
+def by_microphone(corpus: Corpus) -> list[Split]:
+    """One model that has heard everything but the other microphones."""
+    clips = other_microphones(corpus)
+    return [_without("microphones", list(clips), corpus)] if clips else []
+
+
 def deal(clips: list[Clip], units: dict[Clip, str], count: int) -> list[list[Clip]]:
     """`count` folds that keep each unit whole, and are as even as can be in each source's falls and other clips."""
     members = defaultdict(list)

@@ -1,0 +1,1 @@
+"""Alarms and what the box says about itself, as pure state and typed messages."""

@@ -1,0 +1,137 @@
+"""The daemon's end of a sound card: keeps a reader process alive and hands on what it sends. Never blocks."""
+
+import contextlib
+import fcntl
+import json
+import logging
+import os
+import selectors
+import subprocess
+import sys
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from floorwatch.arrays import Floats
+from floorwatch.audio import reader
+from floorwatch.config import Sensor
+
+log = logging.getLogger(__name__)
+
+PIPE_BYTES = 1 << 20  # six seconds of one channel
+STALL_S = 3.0
+START_S = 6.0  # a slow box needs a while to start Python and list its cards
+
+
+class Ear(Protocol):
+    """What listens to one channel."""
+
+    def start(self, rate_hz: int) -> None: ...
+    def hear(self, block: Floats, ended_at: float, *, after_loss: bool = False) -> None: ...
+    def stop(self, code: str, words: str) -> None: ...
+
+
+class Source(Protocol):
+    def tick(self, now: float) -> None: ...
+    def close(self) -> None: ...
+
+
+class Card:
+    """Feeds `ears[i]` from the channel of `sensors[i]`. The selector calls back when there is something to read."""
+
+    def __init__(self, sensors: Sequence[Sensor], ears: Sequence[Ear], selector: selectors.BaseSelector) -> None:
+        self._sensors, self._ears, self._selector = sensors, ears, selector
+        self._process: subprocess.Popen[bytes] | None = None
+        self._dying: list[subprocess.Popen[bytes]] = []
+        self._received = bytearray()
+        self._channels = 1
+        self._deadline = 0.0  # for the reader's next message or, with no reader, for starting one
+
+    def tick(self, now: float) -> None:
+        self._dying = [process for process in self._dying if process.poll() is None]
+        if now < self._deadline:
+            return
+        if self._process:
+            self._lose("the sound card has stopped sending; check its plug", now)
+        else:
+            self._spawn(now)
+
+    def close(self) -> None:
+        if process := self._process:
+            assert process.stdin and process.stdout
+            self._selector.unregister(process.stdout)
+            process.kill()
+            process.stdin.close()
+            process.stdout.close()
+            self._dying.append(process)  # one that is stuck in the driver may take its time
+            self._process = None
+
+    def _spawn(self, now: float) -> None:
+        first = self._sensors[0]
+        wanted = [first.device, first.usb_port, first.rate_hz, max(sensor.channel for sensor in self._sensors)]
+        self._deadline = now + START_S
+        try:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", reader.__name__, json.dumps(wanted)],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,  # ALSA prints pages of complaints about devices that nobody asked for
+                process_group=0,
+            )
+        except OSError as error:
+            self._lose(f"cannot start reading the sound card: {error.strerror}", now)
+            return
+        assert self._process.stdout
+        pipe = self._process.stdout.fileno()
+        os.set_blocking(pipe, False)
+        with contextlib.suppress(OSError, AttributeError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+        self._received.clear()
+        self._selector.register(self._process.stdout, selectors.EVENT_READ, lambda now: self._read(pipe, now))
+
+    def _read(self, pipe: int, now: float) -> None:
+        data = os.read(pipe, 1 << 16)
+        if not data:
+            self._lose("the sound card has gone; check its plug", now)
+            return
+        self._deadline = now + STALL_S
+        received, start = self._received, reader.HEADER.size
+        received += data
+        while len(received) >= start:
+            kind, size, sent_at = reader.HEADER.unpack_from(received)
+            if len(received) < start + size:
+                break
+            payload = received[start : start + size]
+            del received[: start + size]
+            self._handle(kind, payload, sent_at)
+
+    def _handle(self, kind: int, payload: bytearray, sent_at: float) -> None:
+        if kind == reader.OPENED:
+            name, rate_hz, self._channels = json.loads(payload)
+            log.info('listening to "%s" at %d Hz', name, rate_hz)
+            for ear in self._ears:
+                ear.start(rate_hz)
+        elif kind == reader.TROUBLE:
+            self._deadline = sent_at + START_S
+            for ear in self._ears:
+                ear.stop(*json.loads(payload))
+        else:
+            frames = np.frombuffer(payload, np.float32).reshape(-1, self._channels)
+            for sensor, ear in zip(self._sensors, self._ears, strict=True):
+                block = np.ascontiguousarray(frames[:, sensor.channel - 1])
+                ear.hear(block, sent_at, after_loss=kind == reader.SOUND_AFTER_LOSS)
+
+    def _lose(self, words: str, now: float) -> None:
+        self.close()
+        self._deadline = now + reader.RETRY_S
+        for ear in self._ears:
+            ear.stop("no_frames", words)
+
+
+def cards(sensors: Sequence[Sensor], ears: dict[str, Ear], selector: selectors.BaseSelector) -> list[Source]:
+    """One for each distinct card that the sensors name."""
+    shared: dict[tuple[str, str | None], list[Sensor]] = {}
+    for sensor in sensors:
+        shared.setdefault((sensor.device.casefold(), sensor.usb_port), []).append(sensor)
+    return [Card(group, [ears[sensor.room] for sensor in group], selector) for group in shared.values()]

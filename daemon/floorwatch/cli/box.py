@@ -1,0 +1,93 @@
+"""Commands that run the box and check it."""
+
+import json
+from pathlib import Path
+
+import click
+
+from floorwatch.cli import options
+
+
+@click.command()
+@options.config
+def run(config: Path | None) -> None:
+    """Listen, and raise alarms."""
+    from floorwatch.config import load_config
+    from floorwatch.service.run import run as run_daemon
+
+    run_daemon(load_config(config))
+
+
+@click.command()
+def devices() -> None:
+    """List the sound cards that are free to record from."""
+    from floorwatch.audio.devices import inputs
+
+    found = inputs()
+    for device in found:
+        click.echo(f"{device}: {device.channels} channels, {device.rate_hz} Hz")
+    if not found:
+        click.echo("No free input. A card that the daemon is using is not listed.")
+
+
+@click.command()
+@options.config
+def doctor(config: Path | None) -> None:
+    """Check card, level, model, disk, clock and broker."""
+    from floorwatch.config import load_config
+    from floorwatch.doctor import examine
+
+    failed = False
+    for check in examine(load_config(config)):
+        colour = {"ok": "green", "warn": "yellow", "FAIL": "red"}[check.grade]
+        click.echo(f"{click.style(check.grade.ljust(4), fg=colour)}  {check.what}: {check.words}")
+        failed |= check.grade == "FAIL"
+    raise SystemExit(int(failed))
+
+
+@click.command()
+@options.config
+@options.state_dir
+@options.as_json
+def status(config: Path | None, state_dir: Path | None, as_json: bool) -> None:
+    """Show the running daemon's state."""
+    from floorwatch.web.control import Control
+
+    now = Control(options.find_place(config, state_dir).state_dir).status()
+    if as_json:
+        click.echo(json.dumps(now))
+        return
+    broker = {None: "no broker is configured", True: "connected to the broker", False: "CANNOT DELIVER to the broker"}
+    activity = now["activity"]
+    click.echo(f"{now['node']}: {broker[now['broker']]}")
+    flags = "; away" * activity["away"] + "; INACTIVE" * activity["inactive"]
+    click.echo(f"last movement: {activity['last_movement'] or 'none yet'}{flags}")
+    for room in now["rooms"]:
+        state, health = room["state"], room["health"]
+        hearing = f"listening, noise floor {health['noise_db']} dB" if health["ok"] else "CANNOT HEAR"
+        click.echo(f"{state['room']}: {state['status']}, {hearing}")
+        for alarm in state["alarms"]:
+            kind = "test alarm" if alarm["test"] else "FALL"
+            click.echo(
+                f"  {kind} at {alarm['time']}, heard since: {alarm['after'] or 'not known yet'}, id {alarm['id']}"
+            )
+        if window := state["window"]:
+            click.echo(f"  {window['kind']} until {window['until']}: falls go out as tests")
+        for kind in ("problem", "notice"):
+            for finding in health[f"{kind}s"]:
+                click.echo(f"  {kind} {finding['code']}: {finding['message']}")
+
+
+@click.command()
+@options.config
+@click.confirmation_option(prompt="Delete all sound, history, enrolments and retained topics of this box?")
+def wipe(config: Path | None) -> None:
+    """Erase all traces of a departing resident. Stop the service first."""
+    from floorwatch.config import load_config
+    from floorwatch.wipe import wipe as wipe_box
+
+    wipe_box(load_config(config))
+    click.echo("Wiped. Commission each room again before the next resident relies on it.")
+
+
+COMMANDS: list[click.Command] = [run, devices, doctor, status, wipe]

@@ -1,0 +1,54 @@
+"""The history as text, JSON or CSV."""
+
+import csv
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import click
+
+from floorwatch.store.history import Action, Record
+
+NESTED = {"nearest", "weights", "actions"}
+
+
+def print_entries(entries: Sequence[Record] | Sequence[Action], form: Literal["text", "json", "csv"]) -> None:
+    if form == "csv":
+        table = csv.writer(sys.stdout)
+        columns = [name for name in (type(entries[0]) if entries else Record).model_fields if name not in NESTED]
+        table.writerow(columns)
+        for entry in entries:
+            values = entry.model_dump(mode="json", exclude=NESTED)
+            table.writerow(_inert(values[column]) for column in columns)
+        return
+    for entry in entries:
+        click.echo(entry.model_dump_json() if form == "json" else _line(entry))
+    if not entries and form == "text":
+        click.echo("Nothing has been recorded.")
+
+
+def carried_by(clarity: float, weights: Mapping[str, float]) -> str:
+    heavy = sorted((item for item in weights.items() if item[1] >= 0.1), key=lambda item: -item[1])
+    return f"clarity {-clarity:+.2f} ({', '.join(f'{name} {weight:.1f}' for name, weight in heavy)})"
+
+
+def _inert(value: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+
+
+def _line(entry: Record | Action) -> str:
+    start = f"{entry.time.astimezone():%Y-%m-%d %H:%M:%S}  {entry.room}"
+    if isinstance(entry, Action):
+        return f"{start}  {entry.action}, by {entry.by}"
+    parts = [
+        f"{entry.id[:8]}  {start}",
+        "test " * entry.test + entry.kind.replace("_", " "),
+        f"score {entry.score:.2f}",
+        entry.after and f"then {entry.after}",
+        "OPEN" if entry.open else entry.cleared_by and f"cleared by {entry.cleared_by}",
+        entry.label and f"labelled {entry.label}",
+        None if entry.clarity is None else carried_by(entry.clarity, entry.weights),
+        entry.note,
+    ]
+    return "  ".join(part for part in parts if part)

@@ -1,0 +1,130 @@
+"""The config file. docs/config.md describes each key."""
+
+import ipaddress
+import os
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, HttpUrl, SecretStr, field_validator, model_validator
+
+from floorwatch.errors import FloorwatchError
+from floorwatch.names import DEFAULT_CONFIG, DEFAULT_STATE_DIR, MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ, checked_name
+from floorwatch.settings import BesideFile, Table, read_text, read_toml
+
+MAX_ROOMS = 16
+MIN_PASSWORD = 8
+
+Name = Annotated[str, AfterValidator(checked_name)]
+Port = Annotated[int, Field(ge=1, le=65535)]
+
+
+class Guarded(Table):
+    password: SecretStr | None = None
+    password_file: BesideFile | None = None
+
+    def secret(self, credential: str) -> str | None:
+        """From the config, or the file that it names, or else the systemd credential of this name."""
+        if self.password is not None:
+            return self.password.get_secret_value()
+        file = self.password_file
+        if file is None:
+            # Outside the service, `doctor` finds the credential's source file.
+            file = Path(os.environ.get("CREDENTIALS_DIRECTORY", DEFAULT_CONFIG.parent)) / credential
+            if not os.access(file, os.R_OK):
+                return None
+        return read_text(file).strip("\r\n") or None
+
+
+class Mqtt(Guarded):
+    host: str = Field(pattern=r"^[\w.:-]+$", max_length=253, description="the broker's name or address")
+    port: Port | None = None
+    username: str | None = None
+    tls: bool = False
+    ca_file: BesideFile | None = None
+    version: Literal["5", "3.1.1"] = "5"
+    discovery: bool = True
+    discovery_prefix: str = Field("homeassistant", pattern=r"^[\w/-]+$")
+
+    @property
+    def broker_port(self) -> int:
+        return self.port or (8883 if self.tls else 1883)
+
+    @model_validator(mode="after")
+    def _nothing_is_ignored(self) -> Self:
+        if self.ca_file and not self.tls:
+            raise ValueError("ca_file needs tls = true")
+        if (self.password or self.password_file) and not self.username:
+            raise ValueError("a password needs a username")
+        return self
+
+
+class Web(Guarded):
+    enabled: bool = True
+    host: str = "127.0.0.1"
+    port: Port = 8437
+    names: tuple[str, ...] = ()  # further names under which the page may be opened
+
+    @field_validator("host")
+    @classmethod
+    def _is_address(cls, host: str) -> str:
+        return str(ipaddress.ip_address("127.0.0.1" if host == "localhost" else host))
+
+    def page_password(self) -> str | None:
+        password = self.secret("web-password")
+        if not ipaddress.ip_address(self.host).is_loopback and len(password or "") < MIN_PASSWORD:
+            raise FloorwatchError(f"web.password: a page on {self.host} needs one of {MIN_PASSWORD} characters or more")
+        return password
+
+
+class Sensor(Table):
+    room: Name = Field(description="the name under which its alarms go out")
+    device: str = Field(min_length=1, description="part of a name that `floorwatch devices` lists")
+    usb_port: str | None = None
+    channel: int = Field(1, ge=1, le=MAX_CHANNELS)
+    rate_hz: int = Field(44100, ge=MIN_RATE_HZ, le=MAX_RATE_HZ)  # asked for first
+
+
+class Alarms(Table):
+    remind_s: float = Field(60, ge=1, le=3600)
+    inactivity_hours: float = Field(12, ge=0, le=168)  # 0 turns it off
+    decide: Literal["knn", "fusion"] = "knn"
+
+
+class Clips(Table):
+    keep_days: float = Field(7, ge=0, le=90)  # 0 keeps none
+
+
+class Heartbeat(Table):
+    url: HttpUrl = Field(description="called while all is well")
+    every_s: float = Field(60, ge=1, le=3600)
+
+
+class Config(Table):
+    node: Name = Field(description='it says where help must go, as in node = "flat12"')
+    state_dir: BesideFile = DEFAULT_STATE_DIR
+    model: BesideFile | None = None
+    mqtt: Mqtt | None = None
+    web: Web = Web()
+    sensor: tuple[Sensor, ...] = Field(description="a [[sensor]] table for each room")
+    alarms: Alarms = Alarms()
+    clips: Clips = Clips()
+    heartbeat: Heartbeat | None = None
+
+    @field_validator("sensor")
+    @classmethod
+    def _distinct(cls, sensors: tuple[Sensor, ...]) -> tuple[Sensor, ...]:
+        if not 1 <= len(sensors) <= MAX_ROOMS:
+            raise ValueError(f"a box takes 1 to {MAX_ROOMS} rooms")
+        if len({sensor.room.casefold() for sensor in sensors}) < len(sensors):
+            raise ValueError("each room needs a name of its own")
+        if len({(sensor.device.casefold(), sensor.usb_port, sensor.channel) for sensor in sensors}) < len(sensors):
+            raise ValueError("two rooms share one input; give each its own channel or usb_port")
+        return sensors
+
+    @property
+    def rooms(self) -> list[str]:
+        return [sensor.room for sensor in self.sensor]
+
+
+def load_config(path: Path | None) -> Config:
+    return read_toml(path or DEFAULT_CONFIG, Config)

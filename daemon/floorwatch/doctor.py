@@ -1,0 +1,172 @@
+"""Goes through all that an alarm depends on, and says how to mend what fails. Safe beside the running daemon."""
+
+import selectors
+import shutil
+import subprocess
+import tempfile
+import time
+import uuid
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from floorwatch.audio.capture import cards
+from floorwatch.config import Config, Mqtt
+from floorwatch.detect.gate import Meter
+from floorwatch.detect.model import Model
+from floorwatch.detect.room import RoomProfile
+from floorwatch.errors import FloorwatchError
+from floorwatch.listen.room import RoomListener
+from floorwatch.listen.sensor import gain_advice
+from floorwatch.mqtt.topics import Topics
+from floorwatch.mqtt.visit import BrokerError, Visit
+from floorwatch.store.history import open_history
+from floorwatch.store.lessons import Lessons
+from floorwatch.web.control import Control
+
+LISTEN_S, CARD_PATIENCE_S = 2.0, 7.0
+ENOUGH_MB = 200
+EARLIEST_YEAR = 2026
+BROKER_STEPS = {
+    "broker_name": "name",
+    "broker_down": "connection",
+    "broker_tls": "TLS",
+    "broker_login": "login",
+    "broker_acl": "round trip",
+}
+
+
+@dataclass(frozen=True)
+class Check:
+    grade: Literal["ok", "warn", "FAIL"]
+    what: str
+    words: str
+
+
+def examine(config: Config) -> Iterator[Check]:
+    model = None
+    try:
+        model = Model(config.model)
+        yield Check("ok", "model", str(model.folder))
+    except FloorwatchError as error:
+        yield Check("FAIL", "model", f"{error}; install floorwatch again, or mend `model` in the config")
+    try:
+        live = Control(config.state_dir).status()
+    except FloorwatchError as error:
+        yield Check("warn", "daemon", f"{error}; start it with: sudo systemctl start floorwatch")
+        if model:
+            yield from _try_cards(config, model)
+    else:
+        yield Check("ok", "daemon", f"version {live['version']} is running")
+        yield from _ask_daemon(live)
+    yield from _disk(config.state_dir)
+    yield _clock()
+    if config.mqtt:
+        yield from _broker(config.mqtt, config.node)
+    else:
+        yield Check("warn", "broker", "none is configured, so alarms reach only the log and the page; add [mqtt]")
+    yield _outside(config)
+
+
+def _room(name: str, problems: list[str], meter: Meter | None, gain: tuple[bool, str]) -> Iterator[Check]:
+    yield Check("FAIL" if problems else "ok", f"card for {name}", "; ".join(problems) or "sound is arriving")
+    if meter:
+        grade: Literal["ok", "warn", "FAIL"] = (
+            "ok" if gain[0] else "FAIL" if gain[1].startswith("No signal") else "warn"
+        )
+        yield Check(grade, f"level in {name}", f"noise floor {meter.floor_db:.0f} dB. {gain[1]}")
+
+
+def _ask_daemon(live: Any) -> Iterator[Check]:
+    notices: dict[str, str] = {}
+    for room in live["rooms"]:
+        name, health = room["state"]["room"], room["health"]
+        meter = Meter(**room["meter"]) if room["meter"] else None
+        yield from _room(name, [p["message"] for p in health["problems"]], meter, (room["gain_ok"], room["advice"]))
+        notices |= {notice["message"]: name for notice in health["notices"]}
+    for words, name in notices.items():
+        yield Check("warn", f"notice from {name}", words)
+
+
+def _try_cards(config: Config, model: Model) -> Iterator[Check]:
+    rooms = {name: RoomListener(name, RoomProfile.untaught(model), lambda *_: None) for name in config.rooms}
+    with selectors.DefaultSelector() as selector:
+        feeds = cards(config.sensor, dict(rooms), selector)
+        end = time.monotonic() + CARD_PATIENCE_S
+        while (now := time.monotonic()) < end:
+            for feed in feeds:
+                feed.tick(now)
+            for key, _ in selector.select(0.2):
+                key.data(time.monotonic())
+            if all(room.watch.answered for room in rooms.values()):
+                end = min(end, now + LISTEN_S)
+        for feed in feeds:
+            feed.close()
+    for name, room in rooms.items():
+        gain = gain_advice(room.meter(), clipped=room.watch.clipped_lately(now))
+        yield from _room(name, [problem.message for problem in room.problems(now)], room.meter(), gain)
+
+
+def _disk(state_dir: Path) -> Iterator[Check]:
+    try:
+        folder = next(path for path in (state_dir.absolute(), *state_dir.absolute().parents) if path.exists())
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+            file.write(bytes(4096))
+        free_mb = shutil.disk_usage(folder).free >> 20
+    except OSError as error:
+        yield Check(
+            "FAIL", "disk", f"cannot write to {state_dir}: {error.strerror}; free some space, or check the owner"
+        )
+        return
+    tight = free_mb < ENOUGH_MB
+    yield Check("warn" if tight else "ok", "disk", f"{free_mb} MB free" + f"; keep {ENOUGH_MB} MB free" * tight)
+    for database in (open_history(state_dir), Lessons(state_dir).database):
+        try:
+            with database.transaction() as db:
+                if db.execute("PRAGMA quick_check").fetchone()[0] != "ok":
+                    raise FloorwatchError(f"{database.path} is damaged")
+        except FloorwatchError as error:
+            yield Check("FAIL", "disk", f"{error}; restore it from a backup, or move it away and start afresh")
+
+
+def _clock() -> Check:
+    now = datetime.now(UTC)
+    mend = "turn on network time with: sudo timedatectl set-ntp true"
+    if now.year < EARLIEST_YEAR:
+        return Check("FAIL", "clock", f"{now:%Y-%m-%d} cannot be right; {mend}")
+    try:
+        query = ["timedatectl", "show", "--property=NTPSynchronized", "--value"]
+        synchronised = subprocess.run(query, capture_output=True, timeout=5).stdout.strip() == b"yes"
+    except (OSError, subprocess.TimeoutExpired):
+        synchronised = False
+    doubt = "" if synchronised else f", not known to be synchronised; {mend}"
+    return Check("ok" if synchronised else "warn", "clock", f"{now:%Y-%m-%d %H:%M} UTC{doubt}")
+
+
+def _broker(config: Mqtt, node: str) -> Iterator[Check]:
+    failure = None
+    try:
+        with Visit(config) as broker:
+            broker.round_trip(Topics(node).probe, str(uuid.uuid4()))
+    except BrokerError as error:
+        failure = error
+    except FloorwatchError as error:
+        yield Check("FAIL", "broker", str(error))
+        return
+    for code, step in BROKER_STEPS.items():
+        if failure and failure.code == code:
+            yield Check("FAIL", f"broker {step}", str(failure))
+            return
+        if step == "TLS" and not config.tls:
+            yield Check("ok", "broker TLS", "off, which is safe only on a network that you trust")
+        else:
+            yield Check("ok", f"broker {step}", f"{config.host}:{config.broker_port}")
+
+
+def _outside(config: Config) -> Check:
+    if not config.heartbeat:
+        words = "nothing outside the flat is watching, so a power cut would go unnoticed; add [heartbeat]"
+        return Check("warn", "outside", words)
+    return Check("ok", "outside", f"{config.heartbeat.url.host} is called while all is well")

@@ -1,0 +1,1 @@
+"""Telling a broker, and Home Assistant behind it."""

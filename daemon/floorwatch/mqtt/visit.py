@@ -1,0 +1,63 @@
+"""A short connection, for commands that end. It sets no will, so a running daemon's availability is untouched."""
+
+import queue
+from collections.abc import Callable
+from types import TracebackType
+from typing import Self
+
+from floorwatch.config import Mqtt
+from floorwatch.errors import FloorwatchError
+from floorwatch.mqtt.link import Callbacks, Link, delivered
+
+PATIENCE_S = 6.0
+
+
+class BrokerError(FloorwatchError):
+    def __init__(self, code: str, words: str) -> None:
+        super().__init__(words)
+        self.code = code
+
+
+class Visit:
+    """Every call waits for the broker, and raises BrokerError if it fails."""
+
+    def __init__(self, config: Mqtt) -> None:
+        self._news: queue.SimpleQueue[bytes | BrokerError | None] = queue.SimpleQueue()
+        put: Callable[[bytes | BrokerError | None], None] = self._news.put
+        self._link = Link(
+            config,
+            Callbacks(lambda: put(None), lambda *why: put(BrokerError(*why)), lambda _, payload, __: put(payload)),
+        )
+
+    def __enter__(self) -> Self:
+        self._link.start()
+        try:
+            self._wait_for(None, BrokerError("broker_down", "the broker does not answer; check mqtt.port and mqtt.tls"))
+        except BrokerError:
+            self._link.close()
+            raise
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None) -> None:
+        self._link.close()
+
+    def publish(self, topic: str, payload: str, *, retain: bool = False) -> None:
+        if not delivered(self._link.publish(topic, payload, retain=retain), PATIENCE_S):
+            raise BrokerError("broker_down", f"the broker did not confirm a message to {topic}")
+        if not self._news.empty() and isinstance(news := self._news.get(), BrokerError):
+            raise news
+
+    def round_trip(self, topic: str, payload: str) -> None:
+        self._link.subscribe(topic)
+        self._link.publish(topic, payload)
+        self._wait_for(
+            payload.encode(), BrokerError("broker_acl", f"a message to {topic} never came back; check the ACL")
+        )
+
+    def _wait_for(self, wanted: bytes | None, otherwise: BrokerError) -> None:
+        try:
+            while (news := self._news.get(timeout=PATIENCE_S)) != wanted:
+                if isinstance(news, BrokerError):
+                    raise news
+        except queue.Empty:
+            raise otherwise from None

@@ -1,0 +1,1 @@
+"""Recordings through the detector, each as a stream of its own."""

@@ -1,0 +1,133 @@
+"""Many recordings to findings, in order, on every core."""
+
+import os
+import signal
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from floorwatch.arrays import Floats
+from floorwatch.audio.files import STDIN, Recording
+from floorwatch.detect.channels import judge_channels
+from floorwatch.detect.detector import Verdict
+from floorwatch.detect.model import Model
+from floorwatch.detect.room import RoomProfile
+from floorwatch.errors import FloorwatchError
+from floorwatch.replay.progress import Progress
+
+WORTH_A_POOL_BYTES = 20 << 20
+FILE_COSTS_BYTES = 200_000  # opening a file takes as long as reading this much
+TASK_BYTES = 8 << 20
+
+
+@dataclass(frozen=True)
+class Job:
+    model: Path | None
+    state_dir: Path | None
+    room: str
+    channel: int | None = None
+    by_fusion: bool = False
+    keep: Literal["alarms", "all", "ranked"] = "alarms"
+
+
+class Found(NamedTuple):
+    file: str
+    offset_s: float
+    fall: bool
+    score: float
+    bounce: bool
+    level_db: float
+    floor_db: float
+    clarity: float | None = None
+    weights: dict[str, float] | None = None
+
+
+@cache
+def profile_for(job: Job) -> RoomProfile:
+    model = Model(job.model)
+    if job.state_dir is None:
+        return RoomProfile.untaught(model)
+    from floorwatch.enrol.profile import load_profile
+    from floorwatch.store.lessons import Lessons
+
+    return load_profile(Lessons(job.state_dir), model, job.room, by_fusion=job.by_fusion)
+
+
+def verdicts(
+    path: str, profile: RoomProfile, channel: int | None = None, on_share: Callable[[float], None] | None = None
+) -> Iterator[Verdict]:
+    """All that can be heard in one recording. A fault in it is raised at the end, after the verdicts."""
+    with Recording(path, channel=channel) as recording:
+
+        def blocks() -> Iterator[Floats]:
+            for block in recording.blocks():
+                yield block
+                if on_share and recording.seconds:
+                    on_share(recording.read_s / recording.seconds)
+
+        yield from judge_channels(profile, recording.rate_hz, recording.channels, blocks())
+    if recording.faults:
+        raise FloorwatchError(f"{path}: {'; '.join(recording.faults)}")
+
+
+def replay_files(paths: Sequence[str], job: Job, progress: Progress) -> Iterator[Found | FloorwatchError]:
+    """A file that fails gives its error, and the rest go on."""
+    profile_for(job)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
+    sizes = [_cost(path) for path in paths]
+    if cores == 1 or len(paths) == 1 or None in sizes or sum(filter(None, sizes)) < WORTH_A_POOL_BYTES:
+        for index, path in enumerate(paths):
+            progress.at(index)
+            yield from _replay(path, job, lambda share, index=index: progress.at(index + share))  # type: ignore[misc]
+        return
+    import multiprocessing
+
+    # Forked workers share the loaded model, which has no threads to lose.
+    with multiprocessing.get_context("fork").Pool(cores, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
+        running: deque[tuple[int, multiprocessing.pool.AsyncResult[list[Found | FloorwatchError]]]] = deque()
+        start = size = 0
+        for stop in range(1, len(paths) + 1):
+            size += sizes[stop - 1] or 0
+            if size >= TASK_BYTES or stop == len(paths):
+                running.append((stop, pool.apply_async(_replay_all, (paths[start:stop], job))))
+                start, size = stop, 0
+            while len(running) > (2 * cores if stop < len(paths) else 0):
+                done, task = running.popleft()
+                yield from task.get()
+                progress.at(done)
+
+
+def _cost(path: str) -> int | None:
+    """None for a pipe, which only this process can read."""
+    try:
+        return None if path == STDIN or Path(path).is_fifo() else Path(path).stat().st_size + FILE_COSTS_BYTES
+    except OSError:
+        return 0
+
+
+def _replay_all(paths: Sequence[str], job: Job) -> list[Found | FloorwatchError]:
+    return [found for path in paths for found in _replay(path, job, None)]
+
+
+def _replay(path: str, job: Job, on_share: Callable[[float], None] | None) -> Iterator[Found | FloorwatchError]:
+    profile = profile_for(job)
+    try:
+        for verdict in verdicts(path, profile, job.channel, on_share):
+            if not (verdict.fall or job.keep == "all" or (job.keep == "ranked" and verdict.near_miss)):
+                continue
+            event = verdict.event
+            levels_db = round(event.level_db, 1), round(event.floor_db, 1)
+            found = Found(
+                path, round(event.offset_s, 3), verdict.fall, round(verdict.score, 4), verdict.bounce, *levels_db
+            )
+            if job.keep == "ranked":
+                from floorwatch.fusion.panel import fuse
+
+                if fused := fuse(verdict, profile):
+                    found = found._replace(clarity=fused.clarity, weights=fused.weights)
+            yield found
+    except FloorwatchError as error:
+        yield error

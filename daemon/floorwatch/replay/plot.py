@@ -1,0 +1,58 @@
+"""A picture of one replay: waveform, gate, events and scores."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from floorwatch.audio.files import Recording
+from floorwatch.detect.detector import Detector
+from floorwatch.detect.gate import SILENT_DB
+from floorwatch.errors import FloorwatchError
+from floorwatch.replay.files import Found, Job, profile_for
+
+COLUMNS = 3000
+
+
+def draw(path: str, job: Job, events: Sequence[Found], picture: Path) -> None:
+    try:
+        from matplotlib.figure import Figure
+    except ImportError as error:
+        raise FloorwatchError("--plot needs matplotlib; in floorwatch's folder, run: pip install '.[plot]'") from error
+    times_s, lows, highs, levels_db, thresholds_db = _trace(path, job).T
+    figure = Figure(figsize=(12, 7), layout="constrained")
+    wave, gate, scores = figure.subplots(3, sharex=True)
+    wave.fill_between(times_s, lows, highs, color="#12617a", step="pre")
+    wave.set_ylabel("waveform")
+    wave.set_title(path, parse_math=False)
+    gate.plot(times_s, levels_db, color="#12617a", linewidth=0.8, label="level")
+    gate.plot(times_s, thresholds_db, color="#c77700", linewidth=0.8, label="gate's threshold")
+    gate.set_ylabel("dB of full scale")
+    for fall, colour, name in ((False, "#55646d", "event"), (True, "#b3151b", "alarm")):
+        chosen = [event for event in events if event.fall == fall]
+        offsets_s = [event.offset_s for event in chosen]
+        gate.plot(offsets_s, [event.level_db for event in chosen], "v", color=colour, markersize=5)
+        scores.plot(offsets_s, [event.score for event in chosen], "o", color=colour, markersize=5, label=name)
+    scores.axhline(profile_for(job).threshold, color="#b3151b", linewidth=0.8, label="alarm threshold")
+    scores.set(ylabel="score", xlabel="seconds", ylim=(0, 1))
+    for axes in (gate, scores):
+        axes.legend(loc="upper left", ncols=3)
+    try:
+        figure.savefig(picture)
+    except ValueError as error:
+        raise FloorwatchError(f"{picture}: {error}") from error
+
+
+def _trace(path: str, job: Job) -> np.ndarray:
+    """The first channel, in a bounded number of columns: time, least and greatest sample, level and threshold."""
+    columns = []
+    with Recording(path, channel=job.channel or 1) as recording:
+        detector, rate_hz, done = Detector(profile_for(job), recording.rate_hz), recording.rate_hz, 0
+        step_s = min(1.5, max(0.02, (recording.seconds or 0) / COLUMNS))
+        for block in recording.blocks():
+            for part in np.array_split(block[:, 0], max(1, round(len(block) / rate_hz / step_s))):
+                detector.push(part)
+                meter, done = detector.meter(step_s), done + len(part)
+                levels = [np.nan if db <= SILENT_DB + 20 else db for db in (meter.level_db, meter.threshold_db)]
+                columns.append((done / rate_hz, part.min(), part.max(), *levels))
+    return np.array(columns)

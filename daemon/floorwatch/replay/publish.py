@@ -1,0 +1,39 @@
+"""Sends a replay's alarms to a broker, always as tests."""
+
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+from floorwatch.alarms.messages import Alarm, utc
+from floorwatch.config import Config, Mqtt
+from floorwatch.errors import FloorwatchError
+from floorwatch.mqtt.topics import Topics
+from floorwatch.mqtt.visit import Visit
+from floorwatch.replay.files import Found
+
+NODE_WITHOUT_CONFIG = "replay"
+
+
+@contextmanager
+def publisher(address: str, config: Config | None, room: str) -> Iterator[Callable[[Found], None]]:
+    """The config's login and TLS go only to the config's own host."""
+    try:
+        parts = urlsplit(f"//{address}")
+        broker = Mqtt(host=parts.hostname or "", port=parts.port)
+    except ValueError as error:
+        raise FloorwatchError(f"--mqtt: {address!r} is not HOST:PORT") from error
+    if config and config.mqtt and config.mqtt.host.casefold() == broker.host:
+        broker = config.mqtt.model_copy(update={"port": broker.port or config.mqtt.port})
+    node = config.node if config else NODE_WITHOUT_CONFIG
+
+    def publish(found: Found) -> None:
+        ids = {"id": str(uuid.uuid4()), "incident": str(uuid.uuid4()), "node": node, "room": room}
+        alarm = Alarm.model_validate(
+            ids | {"time": utc(time.time()), "score": found.score, "test": True, "repeat": False}
+        )
+        visit.publish(Topics(node).room(room, "alarm"), alarm.payload())
+
+    with Visit(broker) as visit:
+        yield publish

@@ -1,0 +1,1 @@
+"""The running daemon: listen, detect, record, tell."""

@@ -1,0 +1,199 @@
+"""events.db: alarms and near misses, their clips, who did what, and the little that the daemon remembers."""
+
+import json
+import sqlite3
+import time
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from floorwatch.alarms.messages import Heard, OpenAlarm, utc
+from floorwatch.detect.room import Neighbour
+from floorwatch.errors import FloorwatchError
+from floorwatch.store.database import Database, pack, unpack
+from floorwatch.store.snippet import Snippet
+
+# Together these hold the file under 50 MB.
+MAX_ALARMS, MAX_NEAR_MISSES, MAX_ACTIONS = 20_000, 5_000, 50_000
+MAX_CLIPS = 250  # of alarms, and as many of near misses
+
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS events (
+    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL, room TEXT NOT NULL, time REAL NOT NULL,
+    score REAL NOT NULL, test INTEGER NOT NULL, incident TEXT, open INTEGER NOT NULL, after TEXT,
+    cleared_time REAL, cleared_by TEXT, label TEXT, note TEXT, nearest TEXT, clarity REAL, weights TEXT);
+CREATE INDEX IF NOT EXISTS events_by_kind ON events (kind, number);
+CREATE INDEX IF NOT EXISTS events_by_room ON events (room, time);
+CREATE INDEX IF NOT EXISTS events_open ON events (open) WHERE open;
+CREATE INDEX IF NOT EXISTS events_to_review ON events (clarity) WHERE label IS NULL AND NOT test;
+CREATE TABLE IF NOT EXISTS clips (
+    id TEXT PRIMARY KEY REFERENCES events (id) ON DELETE CASCADE, time REAL NOT NULL, kind TEXT NOT NULL,
+    rate_hz INTEGER NOT NULL, impact_s REAL NOT NULL, level_db REAL NOT NULL, floor_db REAL NOT NULL,
+    audio BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS actions (
+    number INTEGER PRIMARY KEY, time REAL NOT NULL, room TEXT NOT NULL, event TEXT, action TEXT NOT NULL, by TEXT);
+CREATE INDEX IF NOT EXISTS actions_by_event ON actions (event);
+CREATE TABLE IF NOT EXISTS memory (key TEXT PRIMARY KEY, value TEXT NOT NULL)
+"""
+
+
+class Action(BaseModel):
+    time: datetime
+    room: str
+    action: str
+    by: str | None
+
+
+class Record(BaseModel):
+    number: int
+    id: str
+    kind: Literal["alarm", "near_miss"]
+    room: str
+    time: datetime
+    score: float
+    test: bool
+    incident: str | None
+    open: bool
+    after: Heard | None
+    cleared_time: datetime | None
+    cleared_by: str | None
+    label: Literal["false", "real"] | None
+    note: str | None
+    clip: bool
+    nearest: list[Neighbour]
+    clarity: float | None  # raw: near -1 for a clear fall
+    weights: dict[str, float]
+    actions: list[Action]
+
+
+def open_history(state_dir: Path) -> Database:
+    return Database(state_dir / "events.db", SCHEMA)
+
+
+def add_alarm(db: sqlite3.Connection, alarm: OpenAlarm) -> None:
+    db.execute(
+        "INSERT OR IGNORE INTO events (id, kind, room, time, score, test, incident, open, after)"
+        " VALUES (:id, 'alarm', :room, :time, :score, :test, :incident, 1, :after)",
+        dict(alarm) | {"time": alarm.time.timestamp()},
+    )
+
+
+def add_near_miss(db: sqlite3.Connection, event_id: str, room: str, at: float, score: float, test: bool) -> None:
+    db.execute(
+        "INSERT OR IGNORE INTO events (id, kind, room, time, score, test, open) VALUES (?, 'near_miss', ?, ?, ?, ?, 0)",
+        (event_id, room, at, score, test),
+    )
+
+
+def amend(db: sqlite3.Connection, event_id: str, **columns: Any) -> None:
+    changes = ", ".join(f"{column} = :{column}" for column in columns)
+    db.execute(f"UPDATE events SET {changes} WHERE id = :id", columns | {"id": event_id})
+
+
+def add_action(db: sqlite3.Connection, at: float, room: str, event_id: str | None, action: str, by: str | None) -> None:
+    db.execute("INSERT INTO actions VALUES (NULL, ?, ?, ?, ?, ?)", (at, room, event_id, action, by))
+
+
+def add_clip(db: sqlite3.Connection, event_id: str, clip: Snippet) -> None:
+    db.execute(
+        "INSERT OR IGNORE INTO clips SELECT id, time, kind, ?, ?, ?, ?, ? FROM events WHERE id = ?",
+        (clip.rate_hz, clip.impact_s, clip.level_db, clip.floor_db, pack(clip.audio), event_id),
+    )
+
+
+def clip(db: sqlite3.Connection, event_id: str) -> Snippet | None:
+    row = db.execute(
+        "SELECT audio, rate_hz, impact_s, level_db, floor_db FROM clips WHERE id = ?", (event_id,)
+    ).fetchone()
+    return Snippet(unpack(row[0]), *row[1:]) if row else None
+
+
+def delete_clip(db: sqlite3.Connection, event_id: str) -> None:
+    db.execute("DELETE FROM clips WHERE id = ?", (event_id,))
+
+
+def remember(db: sqlite3.Connection, key: str, value: Any) -> None:
+    db.execute("INSERT OR REPLACE INTO memory VALUES (?, ?)", (key, json.dumps(value)))
+
+
+def memory(db: sqlite3.Connection) -> dict[str, Any]:
+    return {key: json.loads(value) for key, value in db.execute("SELECT key, value FROM memory")}
+
+
+def open_alarms(db: sqlite3.Connection, node: str) -> list[OpenAlarm]:
+    rows = sorted(db.execute("SELECT * FROM events WHERE open"), key=lambda row: row["number"])
+    return [OpenAlarm(**dict(row) | {"node": node, "time": utc(row["time"])}) for row in rows]
+
+
+def latest_closed(db: sqlite3.Connection, count: int) -> list[str]:
+    query = "SELECT id FROM events WHERE kind = 'alarm' AND NOT open ORDER BY number DESC LIMIT ?"
+    return [row[0] for row in db.execute(query, (count,))][::-1]
+
+
+def records(
+    db: sqlite3.Connection,
+    *,
+    room: str | None = None,
+    near_misses: bool = True,
+    review: bool = False,
+    before: int | None = None,
+    limit: int = 50,
+) -> list[Record]:
+    """Newest first. With `review`, those that nobody has labelled, the clearest falls first."""
+    wanted = {
+        "+room = :room": room is not None,  # the plus keeps SQLite on an index that gives the order
+        "kind = 'alarm'": not (near_misses or review),
+        "label IS NULL AND NOT test AND clarity IS NOT NULL": review,
+        "number < :before": before is not None,
+    }
+    where = " AND ".join(["1", *(condition for condition, applies in wanted.items() if applies)])
+    query = f"SELECT * FROM events WHERE {where} ORDER BY {'clarity' if review else 'number DESC'} LIMIT :limit"
+    return [_record(db, row) for row in db.execute(query, {"room": room, "before": before, "limit": limit})]
+
+
+def record(db: sqlite3.Connection, event_id: str) -> Record:
+    """By its id, or by enough of the id's start to be the only one."""
+    rows = db.execute("SELECT * FROM events WHERE id >= ? AND id < ? LIMIT 2", (event_id, event_id + "~")).fetchall()
+    if len(rows) != 1 or len(event_id) < 4:
+        raise FloorwatchError(f"'{event_id}' is not the id of one event; `floorwatch events --all` lists them")
+    return _record(db, rows[0])
+
+
+def actions(db: sqlite3.Connection, room: str | None, limit: int) -> list[Action]:
+    query = "SELECT * FROM actions WHERE :room IS NULL OR room = :room ORDER BY number DESC LIMIT :limit"
+    return [_action(row) for row in db.execute(query, {"room": room, "limit": limit})]
+
+
+def scores_since(db: sqlite3.Connection, room: str, since: float) -> list[sqlite3.Row]:
+    query = "SELECT score, kind, label FROM events WHERE room = ? AND time >= ? AND NOT test"
+    return db.execute(query, (room, since)).fetchall()
+
+
+def prune(db: sqlite3.Connection, keep_clips_days: float) -> None:
+    """A clip dated in the future, by a clock that was wrong, expires too. Open alarms stay whatever their number."""
+    now, span_s = time.time(), keep_clips_days * 86400
+    db.execute("DELETE FROM clips WHERE time NOT BETWEEN ? AND ?", (now - span_s, now + span_s))
+    for kind, most in (("alarm", MAX_ALARMS), ("near_miss", MAX_NEAR_MISSES)):
+        beyond = "(SELECT rowid FROM {} WHERE kind = ? ORDER BY rowid DESC LIMIT 1 OFFSET ?)"
+        db.execute(f"DELETE FROM clips WHERE kind = ? AND rowid <= {beyond.format('clips')}", (kind, kind, MAX_CLIPS))
+        query = f"DELETE FROM events WHERE kind = ? AND NOT open AND number <= {beyond.format('events')}"
+        db.execute(query, (kind, kind, most))
+    db.execute("DELETE FROM actions WHERE number <= (SELECT MAX(number) FROM actions) - ?", (MAX_ACTIONS,))
+
+
+def _record(db: sqlite3.Connection, row: sqlite3.Row) -> Record:
+    completed = {
+        "time": utc(row["time"]),
+        "cleared_time": row["cleared_time"] and utc(row["cleared_time"]),
+        "nearest": json.loads(row["nearest"] or "[]"),
+        "weights": json.loads(row["weights"] or "{}"),
+        "clip": db.execute("SELECT 1 FROM clips WHERE id = ?", (row["id"],)).fetchone() is not None,
+        "actions": [_action(each) for each in db.execute("SELECT * FROM actions WHERE event = ?", (row["id"],))],
+    }
+    return Record(**dict(row) | completed)
+
+
+def _action(row: sqlite3.Row) -> Action:
+    return Action(time=utc(row["time"]), room=row["room"], action=row["action"], by=row["by"])

@@ -1,0 +1,81 @@
+"""One clip through the detector, and counts over many."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from pydantic import BaseModel, computed_field
+from scipy.stats import binomtest, chi2
+
+from floorwatch.detect.detector import Detector, Verdict
+from floorwatch.detect.room import RoomProfile
+from floorwatch_training.corpus import Clip, impact_s, samples
+from floorwatch_training.evaluation.channels import RATE_HZ, Channel, unchanged
+
+AT_IMPACT_S = 1.0  # an alarm further from the impact than this was raised by something else
+
+
+@dataclass(frozen=True)
+class Trial:
+    clip: Clip
+    alarms: int  # in a fall clip, only those at the impact
+    score: float  # the best, likewise; 0 if the gate let nothing through
+
+
+def hear(clip: Clip, profile: RoomProfile, channel: Channel = unchanged) -> list[Verdict]:
+    return list(Detector(profile, RATE_HZ).run([channel(samples(clip.path, RATE_HZ))]))
+
+
+def at_impact(clip: Clip, verdicts: Iterable[Verdict]) -> list[Verdict]:
+    return [v for v in verdicts if not clip.is_fall or abs(v.event.offset_s - impact_s(clip)) <= AT_IMPACT_S]
+
+
+def run(clips: Iterable[Clip], profile: RoomProfile, channel: Channel = unchanged) -> list[Trial]:
+    trials = []
+    for clip in clips:
+        verdicts = at_impact(clip, hear(clip, profile, channel))
+        trials.append(Trial(clip, sum(v.fall for v in verdicts), max((v.score for v in verdicts), default=0)))
+    return trials
+
+
+class Share(BaseModel):
+    count: int
+    of: int
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's, at 95%."""
+        low, high = binomtest(self.count, self.of).proportion_ci(method="wilson") if self.of else (0, 1)
+        return round(float(low), 4), round(float(high), 4)
+
+    def __str__(self) -> str:
+        low, high = self.interval
+        return f"{self.count}/{self.of} = {self.count / self.of:.1%} ({low:.1%} to {high:.1%})" if self.of else ""
+
+
+class Rate(BaseModel):
+    count: int
+    hours: float
+
+    def per(self, hours: float, unit: str) -> str:
+        """With the exact Poisson interval, at 95%."""
+        if not self.hours:
+            return ""
+        low, high = chi2.ppf(0.025, 2 * self.count) / 2 if self.count else 0, chi2.ppf(0.975, 2 * self.count + 2) / 2
+        scale = hours / self.hours
+        interval = f"({low * scale:.1f} to {high * scale:.1f})"
+        return f"{self.count} in {self.hours:.2f} h = {self.count * scale:.1f} {unit} {interval}"
+
+
+class Row(BaseModel):
+    case: str
+    found: Share
+    false_alarms: Share
+
+
+def tally(case: str, trials: Sequence[Trial]) -> Row:
+    def share(fall: bool) -> Share:
+        chosen = [trial for trial in trials if trial.clip.is_fall == fall]
+        return Share(count=sum(trial.alarms > 0 for trial in chosen), of=len(chosen))
+
+    return Row(case=case, found=share(True), false_alarms=share(False))
