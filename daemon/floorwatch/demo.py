@@ -26,6 +26,7 @@ RATE_HZ, MADE_AT_HZ = 44100, 8000
 NODE, ROOM = "demo", "bedroom"
 STEPS_S, OBJECT_S, FALL_S = (1.0, 1.62, 2.2, 2.84, 3.44, 4.08), 6.0, 9.0
 LOOP_S = 40
+FALL_SEED = 37
 
 
 def scene(seconds: float = 12) -> Floats:
@@ -38,7 +39,7 @@ def scene(seconds: float = 12) -> Floats:
     ring = sum(np.sin(2 * np.pi * hz * times_s) for hz in (870, 1490, 2330, 3100)) * np.exp(-14 * times_s)
     for bounce, after_s in enumerate((0, 0.21, 0.35, 0.44)):
         synthesis.add(sound, ring * 0.06 * 0.55**bounce, round((OBJECT_S + after_s) * MADE_AT_HZ))
-    sound += 0.6 * synthesis.fall(np.random.default_rng(1), MADE_AT_HZ, len(sound), round(FALL_S * MADE_AT_HZ))
+    sound += 0.6 * synthesis.fall(np.random.default_rng(FALL_SEED), MADE_AT_HZ, len(sound), round(FALL_S * MADE_AT_HZ))
     sound += 0.0007 * rng.standard_normal(len(sound), np.float32)
     resampled: Floats = soxr.resample(sound, MADE_AT_HZ, RATE_HZ)
     return resampled

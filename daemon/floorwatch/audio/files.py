@@ -1,25 +1,23 @@
 """Recordings as streams of blocks, in whatever form libsndfile reads."""
 
-import io
 import os
 import shlex
-import struct
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING, Self
+from typing import IO, Self
 
 import numpy as np
 import soundfile
 
 from floorwatch.arrays import Floats
+from floorwatch.audio import wav
 from floorwatch.errors import FloorwatchError
 from floorwatch.names import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
 
 STDIN = "-"
 SUFFIXES = {".wav", ".wave", ".w64", ".rf64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc"}
@@ -102,19 +100,20 @@ class Recording:
         return block
 
     def _open(self, stack: ExitStack) -> soundfile.SoundFile:
-        start = b"?"
         try:
-            if self.path == STDIN:
-                return soundfile.SoundFile(sys.stdin.fileno(), closefd=False)
-            file = stack.enter_context(Path(self.path).open("rb", buffering=0))  # noqa: SIM115
-            if file.seekable():
-                start = file.read(12)
-                patch = _true_length(file, start)
-                file.seek(0)
-                if patch:
-                    return soundfile.SoundFile(_Patched(file, patch))
+            source = os.dup(sys.stdin.fileno()) if self.path == STDIN else self.path
+            file: IO[bytes] = stack.enter_context(open(source, "rb", buffering=0))  # noqa: PTH123, SIM115
+            start = wav.read_fully(file, 12)
+            header = wav.read_header(file, start) if wav.is_wav(start) else None
+            if not file.seekable():
+                if header:
+                    return wav.open_pipe(file, header)
+                pipe, file = file, stack.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
+                file.write(start)
+                shutil.copyfileobj(pipe, file)
+            file.seek(0)
             # By descriptor, so that the content says what the file is and the name says nothing.
-            return soundfile.SoundFile(os.dup(file.fileno()))
+            return soundfile.SoundFile((header and wav.mended(file, header)) or os.dup(file.fileno()))
         except IsADirectoryError as error:
             raise FloorwatchError(f"{self.path}: no recordings in this folder") from error
         except OSError as error:
@@ -124,51 +123,3 @@ class Recording:
             if start[4:8] == b"ftyp":
                 cause = f"m4a and mp4 cannot be read; convert it with: ffmpeg -i {shlex.quote(self.path)} converted.wav"
             raise FloorwatchError(f"{self.path}: {cause}") from error
-
-
-def _true_length(file: io.FileIO, start: bytes) -> dict[int, bytes]:
-    """Header bytes to correct, by position, in a WAV whose recorder was killed before it wrote the length.
-
-    libsndfile trusts a length of zero or a stale one, and silently drops the sound beyond it.
-    """
-    if start[:4] not in (b"RIFF", b"RIFX", b"RF64") or start[8:] != b"WAVE":
-        return {}
-    order = ">" if start[:4] == b"RIFX" else "<"
-    end = os.fstat(file.fileno()).st_size
-
-    def chunk(at: int) -> tuple[bytes, int]:
-        name, size = struct.unpack(f"{order}4sI", os.pread(file.fileno(), 8, at).ljust(8, b"\0"))
-        return name, size
-
-    at = 12
-    while (name := chunk(at)[0]) != b"data":
-        if at >= end or not name.strip(b"\0"):
-            return {}
-        at += 8 + (chunk(at)[1] + 1) // 2 * 2
-    length_at, form = (28, "<Q") if start[:4] == b"RF64" else (at + 4, f"{order}I")
-    (stated,) = struct.unpack(form, os.pread(file.fileno(), struct.calcsize(form), length_at))
-    after = at + 8 + (stated + 1) // 2 * 2
-    name, size = chunk(after)
-    tagged = name[:3] in (b"ID3", b"TAG") or (all(32 <= byte < 127 for byte in name) and after + 8 + size <= end + 1)
-    if after + 8 > end or tagged:
-        return {}
-    return {length_at: struct.pack(form, min(end - at - 8, 256 ** struct.calcsize(form) - 1))}
-
-
-class _Patched(io.RawIOBase):
-    """A file read as if some bytes of its header were different."""
-
-    def __init__(self, file: io.FileIO, patch: dict[int, bytes]) -> None:
-        self._file = file
-        self._bytes = {at + index: byte for at, new in patch.items() for index, byte in enumerate(new)}
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        return self._file.seek(offset, whence)
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        start = self._file.tell()
-        count = self._file.readinto(buffer) or 0
-        for at, byte in self._bytes.items():
-            if start <= at < start + count:
-                memoryview(buffer)[at - start] = byte
-        return count

@@ -8,6 +8,7 @@ from floorwatch.detect.frontend import FrontEnd
 LEAST_PROMINENCE_DB = 12.0
 LONGEST_S = 0.7  # within 10 dB of the peak
 MOST_PITCH = 0.45
+BRIEF_S, RINGING = 0.26, 0.75  # a brief sound may ring, as furniture does
 
 
 def is_impact(window: Floats, front: FrontEnd) -> bool:
@@ -16,7 +17,8 @@ def is_impact(window: Floats, front: FrontEnd) -> bool:
     peak = power[front.before_hops - 1 : front.before_hops + 2].max()
     if not peak > np.quantile(power, 0.2) * 10 ** (LEAST_PROMINENCE_DB / 10):
         return False
-    return bool(np.count_nonzero(power > peak / 10) * front.hop_s <= LONGEST_S and _pitch(window, front) <= MOST_PITCH)
+    lasts_s = np.count_nonzero(power > peak / 10) * front.hop_s
+    return bool(lasts_s <= LONGEST_S and _pitch(window, front) <= (RINGING if lasts_s <= BRIEF_S else MOST_PITCH))
 
 
 def _pitch(window: Floats, front: FrontEnd) -> float:

@@ -15,6 +15,7 @@ from floorwatch.store.lessons import MAX_SNIPPETS, Lesson, Lessons
 from floorwatch.store.snippet import Snippet
 
 DB_PER_SCORE = 60.0  # in choosing the fall, 0.1 of score is worth 6 dB of level
+DROWNED_DB = 3.0
 BANK_LOSS = 0.01  # of the model's falls that all of a room's lessons together may lose
 PROBES = 12  # fresh copies of each enrolled fall, none of which may be lost
 OTHER_GAIN_DB = 20.0
@@ -40,6 +41,9 @@ def enrol(lessons: Lessons, model: Model, lesson: Lesson, gathered: Gathered) ->
     if lesson.kind == "normal":
         outcome = _teach_normal(lessons, model, lesson, sounds)
         return replace(outcome, taken=f"Heard {gathered.events} events. {outcome.taken}")
+    # The model may not know this sensor yet, so what it doubts can be the fall too, if nothing else is much louder.
+    near_miss = RoomProfile(model).near_miss
+    sounds = [s for s in sounds if s.score >= near_miss or s.rank >= gathered.loudest_db - DROWNED_DB]
     if not sounds:
         raise FloorwatchError("no impact was heard, so nothing was enrolled; check the gain, and drop the dummy again")
     return _teach_fall(lessons, model, lesson, [max(sounds, key=lambda sound: sound.rank + DB_PER_SCORE * sound.score)])

@@ -1,0 +1,26 @@
+from dataclasses import replace
+
+import numpy as np
+
+from floorwatch.detect.detector import Detector
+from floorwatch.enrol.profile import normal_bank
+from floorwatch.fusion import panel
+from tests.support import sounds
+
+
+def test_scorers_speak_once_they_know_the_room(profile):
+    *steps, fall = Detector(profile, 8000).run([sounds.scene(30, falls=[28], thuds=range(1, 26))])
+    assert set(panel.fuse(fall, profile).weights) == {"margin", "svm", "level"}
+    fused = panel.fuse(fall, replace(profile, normals=normal_bank(np.array([step.embedding for step in steps]))))
+    assert set(fused.weights) == set(panel.SCORERS)
+    assert fused.clarity < -0.5
+
+
+def test_a_failing_scorer_leaves_the_decision_to_the_knn(profile, monkeypatch):
+    (fall,) = Detector(replace(profile, decider=panel.decide), 8000).run([sounds.scene(4, falls=[2])])
+    monkeypatch.setattr(panel, "opinions", None)
+    assert fall.fall
+    assert [panel.decide(replace(fall, score=profile.threshold + step), profile) for step in (0.01, -0.01)] == [
+        True,
+        False,
+    ]

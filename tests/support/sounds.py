@@ -1,0 +1,42 @@
+"""Synthetic sounds for testing plumbing. They say nothing about accuracy."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+from floorwatch import demo, synthesis
+
+REPO = Path(__file__).parents[2]
+SHARED = REPO.parent / "shared"
+needs_shared = pytest.mark.skipif(not SHARED.exists(), reason="needs the shared recordings")
+RATE = 8000
+
+
+def hiss(seconds, level=0.0007, seed=0, rate=RATE):
+    return level * np.random.default_rng(seed).standard_normal(round(seconds * rate), np.float32)
+
+
+def thud(seed=0, corner_hz=250):
+    return synthesis.contact(np.random.default_rng(seed), RATE, corner_hz=corner_hz, spread_s=0.008, decay_s=0.15)
+
+
+def fall(seed=demo.FALL_SEED):
+    """Two seconds, with the impact at 0.5 s."""
+    return 0.6 * synthesis.fall(np.random.default_rng(seed), RATE, 2 * RATE, RATE // 2)
+
+
+def scene(seconds, falls=(), thuds=(), rate=RATE, seed=demo.FALL_SEED):
+    sound = hiss(seconds)
+    for at in falls:
+        synthesis.add(sound, fall(seed), round((at - 0.5) * RATE))
+    for index, at in enumerate(thuds):
+        synthesis.add(sound, 0.04 * thud(index), round(at * RATE))
+    return sound if rate == RATE else soxr.resample(sound, RATE, rate)
+
+
+def write(path, sound, rate=RATE, *more, **options):
+    soundfile.write(path, sound, rate, *more, **options)
+    return path

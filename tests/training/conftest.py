@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from floorwatch import synthesis
+from tests.support import sounds
+
+TINY = """
+[data]
+examples = 300
+[network]
+layers = [{ channels = 4, shrink = [2, 2] }, { channels = 8, kernel = [2, 4], shrink = [2, 3] }]
+batch_norm = true
+dropout = 0.1
+time_pooling = "mean-max"
+latent = 4
+unit_length = true
+detail = 4
+[loss]
+strategy = "P-N-PAIRS"
+pairs = "whole-batch"
+neighbours = 1
+detail = 0.3
+[schedule]
+steps = 60
+batch = 16
+optimiser = "adamw"
+learning_rate = 0.01
+[bank]
+kind = "drawn"
+[rule]
+k = 3
+"""
+
+
+@pytest.fixture(scope="session")
+def corpus_folder(tmp_path_factory):
+    """Falls in two rooms, taps and beeps, as class folders with a manifest beside them."""
+    root, rows = tmp_path_factory.mktemp("corpus"), ["path,label,room,group,source,actor"]
+    for label in ("fall", "tap", "beep"):
+        (root / label).mkdir()
+        for n in range(12):
+            sound, times_s = sounds.hiss(3, seed=n), np.arange(2000) / 8000
+            beep = (np.sin(2 * np.pi * (900 + 50 * n) * times_s) * np.hanning(2000)).astype(np.float32)
+            part = {"fall": sounds.fall(n), "tap": sounds.thud(n, 3000), "beep": beep}[label]
+            synthesis.add(sound, 0.5 * part, 8000)
+            sounds.write(root / label / f"{n}.wav", sound)
+            rows.append(f"{label}/{n}.wav,{label},room{n % 2},{label}{n},made,dummy")
+    (root / "list.csv").write_text("\n".join(rows) + "\n")
+    (root / "tiny.toml").write_text(TINY)
+    return root
