@@ -1,9 +1,10 @@
 PYTHON ?= python3
+HA_PYTHON ?= python3.13
 CORPUS ?= ../shared/corpus
 BIN := .venv/bin
 TEST_PACKAGES := chromium git libasound2-plugins libportaudio2 mosquitto openssl pulseaudio pulseaudio-utils systemd
 
-.PHONY: demo test lint soak test-packages
+.PHONY: demo test lint soak test-homeassistant test-packages model evaluate study bench arm-wheels docs/schema.json
 
 demo: .venv/box
 	$(BIN)/floorwatch demo
@@ -19,12 +20,42 @@ lint: .venv/dev
 soak: .venv/dev test-packages
 	$(BIN)/pytest -q -s -m soak
 
+test-homeassistant: .venv/dev .venv-ha/ready test-packages
+	$(BIN)/pytest -q -m homeassistant
+
+model: .venv/dev
+	$(BIN)/floorwatch-train train $(CORPUS) --out models/floorwatch_models/default
+
+evaluate: .venv/dev
+	$(BIN)/floorwatch-train evaluate $(CORPUS) --retrain-shots 2
+
+study: .venv/dev
+	$(BIN)/floorwatch-train search $(CORPUS) --trials 12 --pairs 4000
+	$(BIN)/floorwatch-train study $(CORPUS)
+
+bench: .venv/box test-packages
+	$(BIN)/pip install -q auditok openwakeword==0.4.0 pytest
+	$(BIN)/python -m benchmarks $(CORPUS) $(PARTS)
+
+# Fails unless everything that a box needs has a wheel for 64-bit Arm.
+arm-wheels: | $(BIN)/pip
+	$(BIN)/pip install -q --dry-run --ignore-installed --target build/arm --only-binary :all: \
+		$(foreach glibc,2_28 2_27 2_17,--platform manylinux_$(glibc)_aarch64) --platform manylinux2014_aarch64 .
+
+docs/schema.json: .venv/box
+	$(BIN)/python -m floorwatch.alarms.schema > $@
+
 test-packages:
 	scripts/need-packages $(TEST_PACKAGES)
 
 $(BIN)/pip:
 	$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/need-packages python3 python3-venv
 	$(PYTHON) -m venv .venv
+
+.venv-ha/ready:
+	$(HA_PYTHON) -m venv .venv-ha
+	.venv-ha/bin/pip install -q homeassistant paho-mqtt
+	touch $@
 
 .venv/box: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -q -e .

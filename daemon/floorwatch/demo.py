@@ -50,7 +50,7 @@ def narrate() -> Iterator[str]:
     played = {**dict.fromkeys(STEPS_S, "footstep"), OBJECT_S: "dropped spoon", FALL_S: "fall"}
     yield "   time  played         score"
     alarms = []
-    for verdict in Detector(RoomProfile.untaught(Model()), RATE_HZ).run([scene()]):
+    for verdict in Detector(RoomProfile(Model()), RATE_HZ).run([scene()]):
         at_s = verdict.event.offset_s
         what = played[min(played, key=lambda start_s: abs(start_s - at_s))]
         yield f"{at_s:5.1f} s  {what:<14} {verdict.score:.2f}" + "  ALARM" * verdict.fall

@@ -91,7 +91,7 @@ def _ask_daemon(live: Any) -> Iterator[Check]:
 
 
 def _try_cards(config: Config, model: Model) -> Iterator[Check]:
-    rooms = {name: RoomListener(name, RoomProfile.untaught(model), lambda *_: None) for name in config.rooms}
+    rooms = {name: RoomListener(name, RoomProfile(model), lambda *_: None) for name in config.rooms}
     with selectors.DefaultSelector() as selector:
         feeds = cards(config.sensor, dict(rooms), selector)
         end = time.monotonic() + CARD_PATIENCE_S

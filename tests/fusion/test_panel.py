@@ -2,8 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from floorwatch.detect.bank import Bank
 from floorwatch.detect.detector import Detector
-from floorwatch.enrol.profile import normal_bank
+from floorwatch.detect.room import Normals
 from floorwatch.fusion import panel
 from tests.support import sounds
 
@@ -11,7 +12,12 @@ from tests.support import sounds
 def test_scorers_speak_once_they_know_the_room(profile):
     *steps, fall = Detector(profile, 8000).run([sounds.scene(30, falls=[28], thuds=range(1, 26))])
     assert set(panel.fuse(fall, profile).weights) == {"margin", "svm", "level"}
-    fused = panel.fuse(fall, replace(profile, normals=normal_bank(np.array([step.embedding for step in steps]))))
+    fused = panel.fuse(
+        fall,
+        replace(
+            profile, normals=Normals(Bank(np.array([step.embedding for step in steps]), ["normal"] * 25), np.ones(25))
+        ),
+    )
     assert set(fused.weights) == set(panel.SCORERS)
     assert fused.clarity < -0.5
 

@@ -14,12 +14,14 @@ dropout = 0.1
 time_pooling = "mean-max"
 latent = 4
 unit_length = true
+twin_head = 4
+members = 2
 detail = 4
 [loss]
 strategy = "P-N-PAIRS"
 pairs = "whole-batch"
 neighbours = 1
-detail = 0.3
+twins = 0.3
 [schedule]
 steps = 60
 batch = 16

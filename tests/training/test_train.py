@@ -57,7 +57,7 @@ def test_the_autoencoder_takes_any_length_and_every_term_trains_it(examples):
     for term in ("latent", "reconstruction", "consistency"):
         network.zero_grad()
         weights = Loss(**{"latent": 0, "reconstruction": 0, "consistency": 0, term: 1})
-        losses.total_loss(network, log_mels, falls, batch, weights)[0].backward()
+        losses.total_loss(network, log_mels, falls, batch, weights).backward()
         assert any(weight.grad is not None and weight.grad.any() for weight in network.decoder.parameters()) == (
             term != "latent"
         )
@@ -78,7 +78,7 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does(corpus_folder, examples, 
         patch.setattr(fit, "CHECKPOINT_EVERY_S", 0)
         patch.setattr(fit, "_learning_rate", lambda schedule, step: rate(schedule, step) / (step < 20))
         fit.fit(examples, recipe, tmp_path / "checkpoint")
-    assert torch.load(tmp_path / "checkpoint")["steps"] == 20
+    assert torch.load(tmp_path / "checkpoint/member-0.pt")["steps"] == 20
     resumed = fit.fit(examples, recipe, tmp_path / "checkpoint")
     assert np.array_equal(fit.embed(resumed, examples.log_mels), fit.embed(unbroken, examples.log_mels))
 

@@ -52,16 +52,10 @@ class Augmenter:
         self._rooms = [self._spectrum(r[max(0, int(np.argmax(np.abs(r))) - 8) :][: rate_hz // 2]) for r in responses]
         self._backgrounds = backgrounds
 
-    def __call__(self, sound: Floats, rng: Random, *, fall: bool) -> Floats:
+    def __call__(self, sound: Floats, rng: Random) -> Floats:
         chances = self._chances
         sound = self._at_speed(sound, log_uniform(rng, 1 / chances.speed, chances.speed))
-        if rng.random() < chances.alone:
-            sound = self._alone(sound, rng)
-        if fall and rng.random() < chances.in_stages:
-            sound = self._in_stages(sound, rng)
         spectrum = self._spectrum(sound)
-        if rng.random() < chances.cushion:
-            spectrum *= self._cushion(rng)
         if self._rooms and rng.random() < chances.room:
             spectrum *= self._rooms[rng.integers(len(self._rooms))]
         # The background is set against what the sensor hears of the sound, or a high-pass would bury most falls.
@@ -92,33 +86,12 @@ class Augmenter:
         places = self._times_s * (self._rate_hz * speed) + self._impact
         return np.interp(places, _indices(self._length), sound, left=0, right=0).astype(np.float32)
 
-    def _alone(self, sound: Floats, rng: Random) -> Floats:
-        """In a quieter and drier room: what comes before and after the impact fades away."""
-        before_db = np.minimum(self._times_s + rng.uniform(0.08, 0.4), 0) * 300
-        after_db = np.minimum(rng.uniform(0.05, 0.5) - self._times_s, 0) * log_uniform(rng, 25, 200)
-        faded: Floats = sound * np.exp(np.maximum(before_db + after_db, -50) * 0.1151)
-        return faded
-
-    def _in_stages(self, sound: Floats, rng: Random) -> Floats:
-        """A person lands in stages: knee, hand, hip, shoulder."""
-        staged = sound.copy()
-        for _ in range(rng.integers(1, 3)):
-            part = self._alone(self._at_speed(sound, log_uniform(rng, 0.9, 1.6)), rng)
-            staged += np.roll(part, int(rng.uniform(-0.4, 0.4) * self._rate_hz)) * log_uniform(rng, 0.15, 0.8)
-        return staged
-
-    def _cushion(self, rng: Random) -> np.ndarray:
-        """Flesh, clothes and carpet spread a contact over time and dull it."""
-        count = int(log_uniform(rng, 0.004, 0.06) * self._rate_hz)
-        contact = rng.standard_normal(count, np.float32) * np.hanning(count).astype(np.float32)
-        return np.asarray(self._spectrum(contact) / np.sqrt(1 + (self._hz / log_uniform(rng, 300, 3000)) ** 2))
-
     def _sensor(self, rng: Random) -> Floats:
         """The gain at each frequency of some microphone in some enclosure."""
         knots = np.linspace(-4, 4, 9)
         gain_db = np.interp(self._octaves, knots, rng.normal(0, 3, 9) + knots * rng.normal(0, 2)).astype(np.float32)
         gain_db *= rng.random() < self._chances.colour
-        if rng.random() < self._chances.modes:
+        if rng.random() < self._chances.modes:  # or the network learns the few rooms of its falls by their modes
             gain_db += np.interp(self._octaves, np.linspace(-4, 4, 40), rng.normal(0, 4.5, 40))
         if rng.random() < self._chances.resonance:
             gain_db += rng.uniform(5, 18) * np.exp(

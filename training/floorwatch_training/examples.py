@@ -82,7 +82,7 @@ def augmented(corpus: Corpus, front: FrontEnd, data: Data, rng: Random) -> Examp
                 path, other_at = falls[rng.integers(len(falls))]
                 other = excerpt(samples(path, rate_hz), other_at + rng.normal(0, 0.1), front, margin=margin)
                 part = part / part.std() + other * (rng.uniform(0.3, 1) / other.std())
-            varied = (barely if plain else vary)(part, rng, fall=clips[origin].is_fall)
+            varied = (barely if plain else vary)(part, rng)
             events = [event for event in Gate(front).whole(varied) if abs(event.offset_s * rate_hz - middle) <= margin]
             if events:
                 break

@@ -16,12 +16,12 @@ from floorwatch.detect.bank import Bank, Rule
 from floorwatch.detect.frontend import FrontEnd
 from floorwatch.errors import FloorwatchError
 from floorwatch_training.fit import embed
-from floorwatch_training.network import Encoder
+from floorwatch_training.network import Joined
 
 TOLERANCE = 1e-3
 
 
-def to_onnx(encoder: Encoder, front: FrontEnd, log_mels: np.ndarray) -> bytes:
+def to_onnx(encoder: Joined, front: FrontEnd, log_mels: np.ndarray) -> bytes:
     """Raises FloorwatchError unless onnxruntime agrees with torch on `log_mels`."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):

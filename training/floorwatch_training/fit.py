@@ -12,17 +12,27 @@ from floorwatch.arrays import Floats
 from floorwatch.errors import FloorwatchError
 from floorwatch_training.examples import Examples
 from floorwatch_training.losses import total_loss
-from floorwatch_training.network import Autoencoder, Encoder
+from floorwatch_training.network import Autoencoder, Encoder, Joined
 from floorwatch_training.pairs import Batches
 from floorwatch_training.recipe import Recipe, Schedule
 
 CHECKPOINT_EVERY_S = 30
+DETAIL_EXAMPLES = 4000
 
 
-def fit(examples: Examples, recipe: Recipe, checkpoint: Path | None = None) -> Encoder:
-    """Carries on from `checkpoint` if it exists."""
+def fit(examples: Examples, recipe: Recipe, checkpoints: Path | None = None) -> Joined:
+    """Carries on from whatever is in the folder `checkpoints`."""
     torch.set_num_threads(1)  # so that the result does not depend on the number of cores
-    torch.manual_seed(recipe.seed)
+    members = [
+        _fit_member(examples, recipe, member, checkpoints and checkpoints / f"member-{member}.pt")
+        for member in range(recipe.network.members)
+    ]
+    sample = examples.log_mels[:: 1 + len(examples.log_mels) // DETAIL_EXAMPLES]
+    return Joined(members, torch.from_numpy(sample).float()).eval()
+
+
+def _fit_member(examples: Examples, recipe: Recipe, member: int, checkpoint: Path | None) -> Encoder:
+    torch.manual_seed(int(np.random.default_rng((recipe.seed, member)).integers(2**31)))
     schedule = recipe.schedule
     network = Autoencoder(recipe.network, recipe.front_end)
     kind = torch.optim.AdamW if schedule.optimiser == "adamw" else torch.optim.Adadelta
@@ -32,18 +42,17 @@ def fit(examples: Examples, recipe: Recipe, checkpoint: Path | None = None) -> E
         saved = torch.load(checkpoint)
         network.load_state_dict(saved["network"])
         optimiser.load_state_dict(saved["optimiser"])
-        done, batches.hardness = saved["steps"], np.array(saved["hardness"])
+        done = saved["steps"]
     saved_at = time.monotonic()
-    progress = trange(done, schedule.steps, initial=done, total=schedule.steps, desc="training", mininterval=2)
+    progress = trange(
+        done, schedule.steps, initial=done, total=schedule.steps, desc=f"encoder {member + 1}", mininterval=5
+    )
     for step in progress:
-        rng = np.random.default_rng((recipe.seed, step))
+        rng = np.random.default_rng((recipe.seed, member, step + 1))
         torch.manual_seed(int(rng.integers(2**31)))
         batch = batches.draw(rng)
         log_mels = torch.from_numpy(examples.log_mels[batch.examples]).float()
-        loss, mistakes = total_loss(
-            network, log_mels, torch.from_numpy(examples.is_fall[batch.examples]), batch, recipe.loss
-        )
-        batches.note(batch, mistakes.numpy())
+        loss = total_loss(network, log_mels, torch.from_numpy(examples.is_fall[batch.examples]), batch, recipe.loss)
         if not loss.isfinite():
             raise FloorwatchError(f"training diverged at step {step}; lower schedule.learning_rate")
         optimiser.param_groups[0]["lr"] = _learning_rate(schedule, step)
@@ -51,15 +60,16 @@ def fit(examples: Examples, recipe: Recipe, checkpoint: Path | None = None) -> E
         torch.autograd.backward(loss)
         optimiser.step()
         progress.set_postfix(loss=f"{loss.item():.3f}", refresh=False)
-        if checkpoint and time.monotonic() - saved_at >= CHECKPOINT_EVERY_S:
+        if checkpoint and (time.monotonic() - saved_at >= CHECKPOINT_EVERY_S or step + 1 == schedule.steps):
+            checkpoint.parent.mkdir(parents=True, exist_ok=True)
             state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "steps": step + 1}
-            torch.save(state | {"hardness": batches.hardness.tolist()}, partial := checkpoint.with_suffix(".partial"))
+            torch.save(state, partial := checkpoint.with_suffix(".partial"))
             partial.replace(checkpoint)
             saved_at = time.monotonic()
     return network.encoder.eval()
 
 
-def embed(encoder: Encoder, log_mels: np.ndarray) -> Floats:
+def embed(encoder: Joined, log_mels: np.ndarray) -> Floats:
     with torch.no_grad():
         parts = [encoder(part.float()) for part in torch.split(torch.from_numpy(log_mels), 256)]
     embeddings: Floats = torch.cat(parts).numpy()

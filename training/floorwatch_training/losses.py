@@ -6,16 +6,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from floorwatch_training.network import Autoencoder
-from floorwatch_training.pairs import N_O, P_O, Batch
+from floorwatch_training.pairs import Batch
 from floorwatch_training.recipe import Loss
 
 TEMPERATURE = 0.15
 
 
-def total_loss(
-    network: Autoencoder, log_mels: Tensor, falls: Tensor, batch: Batch, weights: Loss
-) -> tuple[Tensor, Tensor]:
-    """The loss, and how hard each example was."""
+def total_loss(network: Autoencoder, log_mels: Tensor, falls: Tensor, batch: Batch, weights: Loss) -> Tensor:
     size = network.encoder.shape.latent
     code = network.encoder(log_mels)
     latent = code[:, :size]
@@ -27,11 +24,11 @@ def total_loss(
         loss = loss + weights.reconstruction * contrastive(rebuilt.flatten(1) * scale, batch, weights)
         # Twice the mean over the batch is the sum of the two twins' terms.
         loss = loss + weights.consistency * 2 * functional.mse_loss(network.encoder(rebuilt)[:, :size], latent)
-    mistakes = neighbours(latent, falls) if weights.neighbours else torch.zeros(len(latent))
-    loss = loss + weights.neighbours * mistakes.mean()
-    if weights.detail:
-        loss = loss + weights.detail * twins(code[:, size:])
-    return loss, mistakes.detach()
+    if weights.neighbours:
+        loss = loss + weights.neighbours * neighbours(latent, falls)
+    if weights.twins:
+        loss = loss + weights.twins * twins(code[:, size:])
+    return loss
 
 
 def contrastive(points: Tensor, batch: Batch, weights: Loss) -> Tensor:
@@ -42,24 +39,23 @@ def contrastive(points: Tensor, batch: Batch, weights: Loss) -> Tensor:
     else:
         distances = (_squared_distances(points)[batch.left, batch.right] + 1e-9).sqrt()
         shares = 1 / np.bincount(batch.sets)[batch.sets]
-    shares = shares * np.where(np.isin(batch.sets, (P_O, N_O)), weights.other_pairs, 1)
     errors = torch.where(torch.from_numpy(batch.alike), distances, (weights.margin - distances).clamp(min=0))
     return (errors.square() / 2 * torch.from_numpy(shares).float()).sum()
 
 
 def neighbours(points: Tensor, falls: Tensor) -> Tensor:
-    """For each example, how often a soft nearest-neighbour vote would get its side wrong: fall or not."""
+    """How often a soft nearest-neighbour vote would take a fall for another sound, or the reverse."""
     count = len(points)
     # An example may lean neither on itself nor on its twin from the same clip.
     related = torch.eye(count // 2, dtype=torch.bool).repeat(2, 2)
     votes = (-_squared_distances(points) / (2 * TEMPERATURE)).masked_fill(related, -1e4).log_softmax(1)
-    return -votes.masked_fill(falls[:, None] != falls, -1e4).logsumexp(1)
+    return -votes.masked_fill(falls[:, None] != falls, -1e4).logsumexp(1).mean()
 
 
-def twins(detail: Tensor) -> Tensor:
-    """Each example must pick out its twin. This keeps what a room needs to tell its own door from a fall."""
-    count = len(detail)
-    unit = functional.normalize(detail)
+def twins(head: Tensor) -> Tensor:
+    """Each example must pick out its twin. This keeps the features general, where a few falls would not."""
+    count = len(head)
+    unit = functional.normalize(head)
     likeness = (unit @ unit.T / TEMPERATURE).masked_fill(torch.eye(count, dtype=torch.bool), -1e4)
     return functional.cross_entropy(likeness, torch.arange(count).roll(count // 2))
 

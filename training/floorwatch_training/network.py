@@ -12,7 +12,7 @@ from floorwatch_training.recipe import Layer, Network
 
 
 class Encoder(nn.Module):
-    """(n, frames, bands) in dB below the loudest cell, to (n, latent + detail)."""
+    """(n, frames, bands) in dB below the loudest cell, to (n, latent + twin head)."""
 
     def __init__(self, shape: Network, front: FrontEnd) -> None:
         super().__init__()
@@ -26,36 +26,67 @@ class Encoder(nn.Module):
         self.convolutions = nn.Sequential(*convolutions)
         self.map_shape = channels, bands
         width = channels * bands * {"mean": 1, "mean-max": 2, "none": frames}[shape.time_pooling]
-        self.dense = _dense([width, *shape.dense, shape.latent + shape.detail], shape.dropout)
+        self.dense = _dense([width, *shape.dense, shape.latent + shape.twin_head], shape.dropout)
 
     def forward(self, log_mel: Tensor) -> Tensor:
-        maps = self.convolutions(self._views(log_mel[:, None])).float()
+        return self.project(self.features(self.views(log_mel)))
+
+    def features(self, views: Tensor) -> Tensor:
+        maps: Tensor = self.convolutions(views)
         if self.shape.time_pooling == "mean":
             maps = maps.mean(2)
         elif self.shape.time_pooling == "mean-max":
             maps = torch.cat((maps.mean(2), maps.amax(2)), 1)
-        code: Tensor = self.dense(maps.flatten(1)).float()
-        latent, detail = code[:, : self.shape.latent], code[:, self.shape.latent :]
-        if self.shape.unit_length:
-            latent = functional.normalize(latent)
-        if not self.shape.detail:
-            return latent
-        return torch.cat((latent, functional.normalize(detail) * self.shape.detail_scale), 1)
+        return maps.flatten(1)
 
-    def _views(self, decibels: Tensor) -> Tensor:
-        """Each about -1 to 1. The last two hold none of the sensor's colour."""
-        depth = self.shape.depth_db
-        level = decibels.clamp(min=-depth)
-        views = []
-        for view in self.shape.views:
-            if view == "level":
-                views.append(1 + level * (2 / depth))
-            elif view == "over-background":
-                background = functional.avg_pool2d(level, (8, 1), ceil_mode=True).amin(2, keepdim=True)
-                views.append((level - background) * (2 / depth) - 0.5)
-            else:
-                views.append(1 + (decibels - decibels.amax(2, keepdim=True)).clamp(min=-30) / 15)
+    def project(self, features: Tensor) -> Tensor:
+        code: Tensor = self.dense(features)
+        if not self.shape.unit_length:
+            return code
+        return torch.cat((functional.normalize(code[:, : self.shape.latent]), code[:, self.shape.latent :]), 1)
+
+    def views(self, log_mel: Tensor) -> Tensor:
+        """Each from -1 to 1. Under each band's own peak, a sound shows its decay and none of the sensor's colour."""
+        decibels, depth = log_mel[:, None], self.shape.depth_db
+        views = [
+            1 + decibels.clamp(min=-depth) * (2 / depth)
+            if view == "level"
+            else 1 + (decibels - decibels.amax(2, keepdim=True)).clamp(min=-30) / 15
+            for view in self.shape.views
+        ]
         return torch.cat(views, 1).contiguous(memory_format=torch.channels_last)
+
+
+class Joined(nn.Module):
+    """What the box runs: the members' latent spaces side by side, then the detail.
+
+    Training squeezes out whatever does not part falls from the rest. A room needs some of it back, to tell its own
+    door from a fall, so the detail is the main components of the features before the dense layers.
+    """
+
+    def __init__(self, members: list[Encoder], sample: Tensor) -> None:
+        super().__init__()
+        self._members, self.members = members, nn.ModuleList(members)
+        self.shape, self.detail = members[0].shape, None
+        if self.shape.detail:
+            with torch.no_grad():
+                features = torch.cat([self._parts(part)[1] for part in torch.split(sample, 256)])
+                centre = features.mean(0)
+                _, spreads, axes = torch.linalg.svd(features - centre, full_matrices=False)
+                axes = (axes / (spreads[:, None] + 1e-6).sqrt())[: self.shape.detail]  # half whitened
+                axes *= self.shape.detail_scale / ((features - centre) @ axes.T).square().sum(1).mean().sqrt()
+            self.detail = nn.Linear(len(centre), len(axes))
+            self.detail.load_state_dict({"weight": axes, "bias": -axes @ centre})
+
+    def forward(self, log_mel: Tensor) -> Tensor:
+        latent, features = self._parts(log_mel)
+        return latent if self.detail is None else torch.cat((latent, self.detail(features)), 1)
+
+    def _parts(self, log_mel: Tensor) -> tuple[Tensor, Tensor]:
+        views = self._members[0].views(log_mel)
+        features = [member.features(views) for member in self._members]
+        latents = [m.project(own)[:, : self.shape.latent] for m, own in zip(self._members, features, strict=True)]
+        return torch.cat(latents, 1) / len(latents) ** 0.5, functional.normalize(torch.cat(features, 1))
 
 
 class Decoder(nn.Module):

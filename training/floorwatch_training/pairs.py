@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from floorwatch.arrays import Flags, Floats, Indices
+from floorwatch.arrays import Flags, Indices
 from floorwatch.detect.bank import FALL
 from floorwatch.errors import FloorwatchError
 from floorwatch.synthesis import Random
@@ -44,7 +44,6 @@ class Batches:
         for index, origin in enumerate(examples.origins.tolist()):
             self._of_clip[origin].append(index)
         self._others = np.flatnonzero(~examples.is_fall)
-        self.hardness = np.full(len(examples.clips), 0.3)  # each clip's recent loss
         present = np.flatnonzero([len(members) for members in self._members])
         self._combinations = np.array([(a, b) for a in present for b in present if a <= b])
         self._sets = self._sets_of(*self._combinations.T)
@@ -54,10 +53,6 @@ class Batches:
 
     def draw(self, rng: Random) -> Batch:
         return self._drawn(rng) if self._recipe.loss.pairs == "drawn" else self._whole(rng)
-
-    def note(self, batch: Batch, losses: Floats) -> None:
-        origins = self._examples.origins[batch.examples]
-        self.hardness[origins] += 0.1 * (np.minimum(losses, 2) - self.hardness[origins])
 
     def _drawn(self, rng: Random) -> Batch:
         """The paper's way: as many alike pairs as unlike, and each combination of classes equally often."""
@@ -74,11 +69,7 @@ class Batches:
         """Each example with another from its clip; every pair in the batch counts, which costs no more encoding."""
         schedule = self._recipe.schedule
         size, falls = schedule.batch, max(2, round(schedule.batch * schedule.fall_share))
-        hardness = self.hardness[self._examples.origins[self._others]]
-        chances = (1 - schedule.hard_share) / len(hardness) + schedule.hard_share * hardness / hardness.sum()
-        first = np.concatenate(
-            (rng.choice(self._members[self._fall], falls), rng.choice(self._others, size - falls, p=chances))
-        )
+        first = np.concatenate((rng.choice(self._members[self._fall], falls), rng.choice(self._others, size - falls)))
         siblings = [self._of_clip[origin] for origin in self._examples.origins[first].tolist()]
         examples = np.concatenate((first, [each[rng.integers(len(each))] for each in siblings]))
         left, right = np.triu_indices(2 * size, 1)

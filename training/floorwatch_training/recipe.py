@@ -12,33 +12,30 @@ from floorwatch.settings import Table, read_toml
 
 Strategy = Literal["P-N-PAIRS", "P-PAIRS", "N-PAIRS", "NO-PAIRS"]
 Chance = Annotated[float, Field(ge=0, le=1)]
-View = Literal["level", "over-background", "under-peak"]
+View = Literal["level", "under-peak"]
 
 
 class Variations(Table):
     """The chance that each change is made to an example."""
 
-    plain: Chance = 0  # none of the changes below, but for a background
-    simulated: Chance = 0  # a fall from the physical model takes the place of the recorded one
-    blended: Chance = 0  # a fall is mixed with another
-    modes: Chance = 0
-    denoised: Chance = 0.3
-    alone: Chance = 0.25
-    in_stages: Chance = 0
-    cushion: Chance = 0.1
+    plain: Chance = 0.33  # none of the changes below, but for a background and a little speed
+    simulated: Chance = 0.06  # a fall from the physical model takes the place of the recorded one
+    blended: Chance = 0.1  # a fall is mixed with another
+    denoised: Chance = 0.1
     room: Chance = 0.3
-    colour: Chance = 0.7
-    resonance: Chance = 0.2
-    high_pass: Chance = 0.35
-    low_pass: Chance = 0.25
+    modes: Chance = 0.7
+    colour: Chance = 0.4
+    resonance: Chance = 0.25
+    high_pass: Chance = 0.55
+    low_pass: Chance = 0.35
     background: Chance = 0.5
     clipping: Chance = 0.1
     gain_control: Chance = 0.15
-    speed: float = Field(1.2, ge=1, le=1.4)  # the most by which a sound is sped up or slowed down
+    speed: float = Field(1.3, ge=1, le=1.4)  # the most by which a sound is sped up or slowed down
 
 
 class Data(Table):
-    never_train_on: tuple[str, ...] = ()  # sources
+    never_train_on: tuple[str, ...] = ()  # sources, or clips by their path in the manifest
     examples: PositiveInt = 120_000
     augment: bool = True
     variations: Variations = Variations()
@@ -63,8 +60,10 @@ class Network(Table):
     dropout: float = Field(0, ge=0, lt=1)
     latent: PositiveInt
     unit_length: bool = False
+    twin_head: int = Field(0, ge=0)  # further outputs, used only by loss.twins
+    members: PositiveInt = 1  # encoders trained from different seeds, whose latent spaces are joined
     detail: int = Field(0, ge=0)  # further dimensions, which tell one sound from another
-    detail_scale: float = Field(0.5, gt=0)
+    detail_scale: float = Field(0.3, gt=0)
 
 
 class Loss(Table):
@@ -74,9 +73,8 @@ class Loss(Table):
     latent: NonNegativeFloat = 1
     reconstruction: NonNegativeFloat = 1
     consistency: NonNegativeFloat = 1  # weighs the paper's third and fourth terms, one for each twin
-    other_pairs: NonNegativeFloat = 1
     neighbours: NonNegativeFloat = 0
-    detail: NonNegativeFloat = 0
+    twins: NonNegativeFloat = 0
 
 
 class Schedule(Table):
@@ -86,7 +84,6 @@ class Schedule(Table):
     learning_rate: float = Field(1, gt=0)
     weight_decay: NonNegativeFloat = 0
     fall_share: float = Field(0.35, gt=0, lt=1)  # of a whole batch
-    hard_share: Chance = 0  # of its other sounds, drawn from the clips that are most often taken for falls
 
 
 class Templates(Table):
@@ -109,8 +106,8 @@ class Recipe(Table):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.loss.detail and not (self.network.detail and self.loss.pairs == "whole-batch"):
-            raise ValueError('loss.detail needs network.detail and loss.pairs = "whole-batch"')
+        if self.loss.twins and not (self.network.twin_head and self.loss.pairs == "whole-batch"):
+            raise ValueError('loss.twins needs network.twin_head and loss.pairs = "whole-batch"')
         return self
 
 

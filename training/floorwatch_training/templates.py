@@ -9,7 +9,7 @@ from floorwatch.synthesis import Random
 from floorwatch_training.corpus import Clip
 from floorwatch_training.examples import Examples
 from floorwatch_training.fit import embed
-from floorwatch_training.network import Encoder
+from floorwatch_training.network import Joined
 from floorwatch_training.recipe import Recipe
 
 ENROLLED = "enrolled"  # the source of clips from the room that the model is made for
@@ -24,7 +24,7 @@ def kept_for_bank(clips: Sequence[Clip], recipe: Recipe, rng: Random) -> set[Cli
     return {falls[index] for index in rng.choice(len(falls), count, replace=False)}
 
 
-def balanced_bank(encoder: Encoder, examples: Examples, kept: set[Clip], rng: Random) -> Bank:
+def balanced_bank(encoder: Joined, examples: Examples, kept: set[Clip], rng: Random) -> Bank:
     """The paper's: the falls kept back and the enrolled ones, and as many templates of each other class."""
     clips = [examples.clips[origin] for origin in examples.origins]
     chosen = [i for i, clip in enumerate(clips) if clip in kept or (clip.is_fall and clip.source == ENROLLED)]
@@ -35,7 +35,7 @@ def balanced_bank(encoder: Encoder, examples: Examples, kept: set[Clip], rng: Ra
     return _bank(encoder, examples.subset(np.array(chosen)))
 
 
-def drawn_bank(encoder: Encoder, examples: Examples, recipe: Recipe, rng: Random) -> Bank:
+def drawn_bank(encoder: Joined, examples: Examples, recipe: Recipe, rng: Random) -> Bank:
     """A random draw from the training examples, in all their variety."""
     falls = rng.permutation(np.flatnonzero(examples.is_fall))[: recipe.bank.falls]
     others = rng.permutation(np.flatnonzero(~examples.is_fall))[: recipe.bank.others]
@@ -47,5 +47,5 @@ def rule_for(bank: Bank, recipe: Recipe) -> Rule:
     return Rule(kind="vote", k=bank.falls, threshold=1 / bank.falls) if recipe.rule == "paper" else recipe.rule
 
 
-def _bank(encoder: Encoder, examples: Examples) -> Bank:
+def _bank(encoder: Joined, examples: Examples) -> Bank:
     return Bank(embed(encoder, examples.log_mels), examples.labels)

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import shutil
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ from floorwatch_training.evaluation.splits import Split
 from floorwatch_training.examples import Examples, as_recorded, augmented
 from floorwatch_training.export import to_onnx, write_model
 from floorwatch_training.fit import fit
-from floorwatch_training.network import Encoder
+from floorwatch_training.network import Joined
 from floorwatch_training.parallel import on_every_core
 from floorwatch_training.recipe import Recipe
 from floorwatch_training.svm import scorer_arrays
@@ -26,7 +27,7 @@ from floorwatch_training.svm import scorer_arrays
 
 @dataclass(frozen=True)
 class Trained:
-    encoder: Encoder
+    encoder: Joined
     bank: Bank
     rule: Rule
     examples: Examples
@@ -55,12 +56,12 @@ def train(corpus: Corpus, recipe: Recipe, folder: Path) -> Model:
         if (finished := Model(folder)).manifest.made_from == made_from:
             return finished
     folder.mkdir(parents=True, exist_ok=True)
-    checkpoint = folder / f"checkpoint-{hashlib.sha256(repr(made_from).encode()).hexdigest()[:12]}.pt"
+    checkpoint = folder / f"checkpoint-{hashlib.sha256(repr(made_from).encode()).hexdigest()[:12]}"
     trained = learn(corpus, recipe, checkpoint)
     onnx = to_onnx(trained.encoder, recipe.front_end, trained.examples.log_mels[:64])
     scorers = scorer_arrays(trained.examples, recipe.seed)
     write_model(folder, onnx, trained.bank, scorers, recipe.front_end, trained.rule, made_from)
-    checkpoint.unlink(missing_ok=True)
+    shutil.rmtree(checkpoint)
     return Model(folder)
 
 
@@ -71,7 +72,10 @@ def train_splits(splits: Sequence[Split], recipe: Recipe, folder: Path) -> dict[
 
 
 def trainable(corpus: Corpus, recipe: Recipe) -> Corpus:
-    return Corpus(tuple(c for c in corpus.clips if c.source not in recipe.data.never_train_on), corpus.responses)
+    left_out = recipe.data.never_train_on
+    return Corpus(
+        tuple(c for c in corpus.clips if c.source not in left_out and c.name not in left_out), corpus.responses
+    )
 
 
 def fingerprint(corpus: Corpus) -> str:

@@ -23,15 +23,6 @@ class Rule(BaseModel):
     k: int = Field(5, ge=1)
     threshold: float = Field(0.5, gt=0, le=1)
 
-    @property
-    def odds(self) -> float:
-        """A sound alarms while the falls are at most this many times as far from it as the other sounds."""
-        return 1 / self.threshold - 1 if self.kind == "margin" else 1
-
-    def from_margin(self, value: float) -> float:
-        """A room's own sounds are always weighed by margin. Under a vote, an even margin is the threshold."""
-        return value if self.kind == "margin" else min(1, 2 * value * self.threshold)
-
 
 class Bank:
     """Embeddings (n, size), each with the label of the sound that it came from."""
@@ -49,24 +40,21 @@ class Bank:
         distances: Floats = np.sqrt(np.maximum(squares, 0))
         return distances
 
-    def compare(self, embedding: Floats, rule: Rule) -> tuple[float, float, float]:
-        """The score, and the mean distances to the k nearest falls and to the k nearest other sounds."""
-        distances = self.distances(embedding)
-        to_falls, to_others = (
-            mean_of_least(distances[: self.falls], rule.k),
-            mean_of_least(distances[self.falls :], rule.k),
-        )
-        if rule.kind == "margin":
-            return margin(to_falls, to_others), to_falls, to_others
-        k = min(rule.k, len(distances))
-        return int(np.count_nonzero(np.argpartition(distances, k - 1)[:k] < self.falls)) / k, to_falls, to_others
+    def least_distances(self, embeddings: Floats) -> Floats:
+        """From each of many embeddings to its nearest template."""
+        parts = np.array_split(embeddings, 1 + len(embeddings) // 256)
+        least = np.concatenate([(self._lengths - 2 * part @ self.embeddings.T).min(axis=1) for part in parts])
+        distances: Floats = np.sqrt(np.maximum(least + np.einsum("ij,ij->i", embeddings, embeddings), 0))
+        return distances
 
     def score(self, embedding: Floats, rule: Rule) -> float:
-        return self.compare(embedding, rule)[0]
-
-
-def margin(to_falls: float, to_others: float) -> float:
-    return to_others / max(to_falls + to_others, 1e-9)
+        distances = self.distances(embedding)
+        if rule.kind == "vote":
+            k = min(rule.k, len(distances))
+            return int(np.count_nonzero(np.argpartition(distances, k - 1)[:k] < self.falls)) / k
+        to_falls = mean_of_least(distances[: self.falls], rule.k)
+        to_others = mean_of_least(distances[self.falls :], rule.k)
+        return to_others / max(to_falls + to_others, 1e-9)
 
 
 def mean_of_least(distances: Floats, k: int) -> float:

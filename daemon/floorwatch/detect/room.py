@@ -1,25 +1,27 @@
-"""The decision in one room: the model's bank, with whatever the room has been taught."""
+"""The decision in one room: the model's bank, with whatever the room has been taught.
+
+Levels count only as prominence over the background, so no lesson depends on the gain it was recorded at.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from floorwatch.arrays import Floats
-from floorwatch.detect.bank import Bank, margin, mean_of_least
+from floorwatch.detect.bank import Bank
 from floorwatch.detect.model import Model
 
 if TYPE_CHECKING:
     from floorwatch.detect.detector import Verdict
 
 SENSITIVITY_STEPS = range(-2, 3)
-STEP = 0.05  # of the threshold
-NEAR_MISS = 0.8  # of the threshold
-CLEAR = 0.15  # this far over the model's threshold, a sound is a fall whatever has been taught as normal
-NORMAL_PULL = 0.8  # a taught sound counts as this much nearer than it is
-SHOT_COPIES = 3  # an event is compared with this many of a shot's copies
-AS_LOUD_DB, TOO_FAINT_DB = 10.0, 25.0  # under a shot's prominence, its pull starts to fade, and has gone
+STEP = 0.04  # of the threshold
+NEAR_MISS = 0.85  # of the threshold
+CLEAR = 0.05  # this far over the model's threshold, a sound is a fall whatever has been taught as normal
+NEAR, FAR = 1.3, 2.2  # in a shot's reaches: where its lift starts to fade, and has gone
+AS_LOUD_DB, TOO_FAINT_DB = 10.0, 25.0  # under a shot's prominence: likewise
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,17 +33,31 @@ class Neighbour:
 
 @dataclass(frozen=True)
 class Shot:
-    """One enrolled fall."""
+    """One enrolled fall. It lifts the scores of sounds like it, by as much as the model underrates it."""
 
     copies: Bank
-    pull: float  # fitted to the room
+    lift: float
+    reach: float  # from its copies to the nearest sounds that are known not to be falls
     prominence_db: float
     floor_db: float
 
-    def distance(self, embedding: Floats, prominence_db: float) -> float:
-        """A faint sound must be much more like the shot than a loud one, to count as near it."""
-        faint = min(1, max(0, self.prominence_db - prominence_db - AS_LOUD_DB) / (TOO_FAINT_DB - AS_LOUD_DB))
-        return mean_of_least(self.copies.distances(embedding), SHOT_COPIES) * (self.pull + faint * (2 - self.pull))
+    def likeness(self, embedding: Floats, prominence_db: float) -> float:
+        """From 0 to 1."""
+        far = (float(self.copies.distances(embedding).min()) / self.reach - NEAR) / (FAR - NEAR)
+        faint = (self.prominence_db - prominence_db - AS_LOUD_DB) / (TOO_FAINT_DB - AS_LOUD_DB)
+        return min(1, max(0, 1 - far)) * min(1, max(0, 1 - faint))
+
+
+@dataclass(frozen=True)
+class Normals:
+    """Sounds taught as normal. Each silences what lies within its reach, which ends short of the nearest known fall."""
+
+    bank: Bank
+    reaches: Floats
+
+    def nearness(self, embedding: Floats) -> float:
+        """Under 1 within the reach of any."""
+        return float((self.bank.distances(embedding) / self.reaches).min())
 
 
 @dataclass(frozen=True)
@@ -50,13 +66,9 @@ class RoomProfile:
 
     model: Model
     shots: tuple[Shot, ...] = ()
-    normals: Bank | None = None
+    normals: Normals | None = None
     sensitivity: int = 0
     decider: Callable[["Verdict", "RoomProfile"], bool] | None = None  # has the last word on near misses and alarms
-
-    @classmethod
-    def untaught(cls, model: Model) -> Self:
-        return cls(model)
 
     @property
     def threshold(self) -> float:
@@ -73,28 +85,23 @@ class RoomProfile:
     def clear(self) -> float:
         return self.model.rule.threshold + CLEAR
 
-    def compare(self, embedding: Floats, prominence_db: float) -> tuple[float, float, float]:
-        """As `Bank.compare`, with the room's falls but before its ordinary sounds."""
-        score, to_falls, to_others = self.model.bank.compare(embedding, self.model.rule)
-        to_shots = min((shot.distance(embedding, prominence_db) for shot in self.shots), default=to_falls)
-        if to_shots < to_falls:
-            to_falls, score = to_shots, max(score, self.model.rule.from_margin(margin(to_shots, to_others)))
-        return score, to_falls, to_others
-
     def score(self, embedding: Floats, prominence_db: float) -> float:
         """From 0 to 1; higher is more like a fall."""
-        score, to_falls, to_others = self.compare(embedding, prominence_db)
-        if self.normals and self.near_miss <= score < self.clear:
-            to_normals = NORMAL_PULL * float(self.normals.distances(embedding).min())
-            if to_normals < to_others:
-                score = min(score, self.model.rule.from_margin(margin(to_falls, to_normals)))
+        score = unlifted = self.model.bank.score(embedding, self.model.rule)
+        if self.shots:
+            score = min(1, score + max(shot.lift * shot.likeness(embedding, prominence_db) for shot in self.shots))
+        if self.normals and score >= self.near_miss and unlifted < self.clear:
+            nearness = self.normals.nearness(embedding)
+            if nearness < 1:
+                return min(score, self.threshold_at(SENSITIVITY_STEPS[-1]) * nearness)
         return score
 
     def nearest(self, embedding: Floats, count: int = 5) -> list[Neighbour]:
         found = []
-        for bank in filter(None, (self.model.bank, self.normals, *(shot.copies for shot in self.shots))):
-            distances = bank.distances(embedding)
-            taught = bank is not self.model.bank
+        for bank in filter(
+            None, (self.model.bank, self.normals and self.normals.bank, *(s.copies for s in self.shots))
+        ):
+            distances, taught = bank.distances(embedding), bank is not self.model.bank
             found += [
                 Neighbour(bank.labels[i], round(float(distances[i]), 3), taught) for i in np.argsort(distances)[:count]
             ]

@@ -1,5 +1,8 @@
 """From what a room has been taught to the profile that decides in it."""
 
+from dataclasses import replace
+from functools import lru_cache
+
 import numpy as np
 import soxr
 
@@ -7,44 +10,58 @@ from floorwatch.arrays import Floats
 from floorwatch.detect.bank import FALL, Bank, mean_of_least
 from floorwatch.detect.gate import excerpt
 from floorwatch.detect.model import Model
-from floorwatch.detect.room import SHOT_COPIES, RoomProfile, Shot
-from floorwatch.store.lessons import Lessons, Taught
+from floorwatch.detect.room import Normals, RoomProfile, Shot
+from floorwatch.fusion.panel import decide
+from floorwatch.store.lessons import Lessons
 from floorwatch.store.snippet import Snippet
 from floorwatch.synthesis import add
 
 NORMAL = "normal"
 COPIES = 24
-PULLS = 0.45, 1.5  # the strongest and the weakest
-BANK_SHARE = 0.03  # of the model's other sounds that a shot may turn into alarms
-ROOM_SHARE = 0.2  # of the room's own, which are its loudest, and are then told apart by being taught
+HEADROOM = 0.07  # a shot is lifted this far over the threshold, since the next fall may be softer
+LEAST_LIFT = 0.01
+REACH = 0.98  # of the way from a normal sound to the nearest known fall
+NEIGHBOURS = 10  # a shot's reach is the distance to this many sounds that are no falls
+ROOM_SHARE = 0.2  # of the room's ordinary sounds that a lift may turn into alarms; being taught silences those again
 
 
 def load_profile(lessons: Lessons, model: Model, room: str, *, by_fusion: bool = False) -> RoomProfile:
     taught = lessons.taught(room, model)
-    if by_fusion:
-        from floorwatch.fusion.panel import decide
-    return RoomProfile(
-        model, _shots(model, taught), normal_bank(taught.normals), taught.sensitivity, decide if by_fusion else None
-    )
+    shots = tuple(_shot(snippet, model, taught.normals) for snippet in taught.falls)
+    normals = None
+    if len(taught.normals):
+        reaches = np.maximum(known_falls(model, shots).least_distances(taught.normals) * REACH, 1e-6)
+        normals = Normals(Bank(taught.normals, [NORMAL] * len(reaches)), reaches)
+    return RoomProfile(model, shots, normals, taught.sensitivity, decide if by_fusion else None)
 
 
-def normal_bank(embeddings: Floats) -> Bank | None:
-    return Bank(embeddings, [NORMAL] * len(embeddings)) if len(embeddings) else None
+def known_falls(model: Model, shots: tuple[Shot, ...]) -> Bank:
+    """No lesson, nor any run of them, can silence one of these: the room's, and the model's own that alarm."""
+    falls = np.concatenate([_alarming(model), *(shot.copies.embeddings for shot in shots)])
+    return Bank(falls, [FALL] * len(falls))
 
 
-def copies(snippet: Snippet, model: Model, count: int, seed: int) -> Floats:
+@lru_cache(4)
+def _alarming(model: Model) -> Floats:
+    falls = model.bank.embeddings[: model.bank.falls]
+    scores = np.array([model.bank.score(fall, model.rule) for fall in falls])
+    alarming: Floats = falls[scores >= min(model.rule.threshold, scores.max())]
+    return alarming
+
+
+def copies(snippet: Snippet, model: Model) -> Floats:
     """Embeddings of the same fall, heavier and lighter, duller and sharper, in stages and further off.
 
     They keep the room's colour and its own background, and gain changes none of them.
     """
-    front, rng = model.front, np.random.default_rng(seed)
+    front, rng = model.front, np.random.default_rng(0)
     window = snippet.window(front)
     window -= window.mean()
     octaves = np.log2(np.maximum(np.fft.rfftfreq(len(window), 1 / front.rate_hz), 30) / 300)
     hops = window.reshape(-1, front.hop)
     quiet = hops[np.argsort(hops.var(axis=1))[: len(hops) // 4]]
     embeddings = [model.encoder(window)]
-    for _ in range(count - 1):
+    for _ in range(COPIES - 1):
         speed = rng.uniform(0.85, 1.18)
         stretched = soxr.resample(window, front.rate_hz * speed, front.rate_hz, "QQ")
         copy = excerpt(stretched, front.impact_sample / speed / front.rate_hz + rng.normal(0, 0.02), front)
@@ -56,32 +73,17 @@ def copies(snippet: Snippet, model: Model, count: int, seed: int) -> Floats:
     return np.array(embeddings)
 
 
-def _shots(model: Model, taught: Taught) -> tuple[Shot, ...]:
-    if not taught.falls:
-        return ()
-    others = model.bank.embeddings[model.bank.falls :]
-    known = [
-        (others[:: 1 + len(others) // 400], BANK_SHARE),
-        (taught.normals[:: 1 + len(taught.normals) // 200], ROOM_SHARE),
-    ]
-    reaches = [[_reach(model, embedding) for embedding in sounds] for sounds, _ in known]
-    shots = []
-    for snippet in taught.falls:
-        bank = Bank(copies(snippet, model, COPIES, seed=0), [FALL] * COPIES)
-        # The pull is the shot's own threshold: as strong as it can be while ordinary sounds stay quiet.
-        pull = PULLS[0]
-        for (sounds, share), reach in zip(known, reaches, strict=True):
-            if len(sounds):
-                needed = [
-                    r / max(mean_of_least(bank.distances(e), SHOT_COPIES), 1e-6)
-                    for e, r in zip(sounds, reach, strict=True)
-                ]
-                pull = max(pull, float(np.quantile(needed, 1 - share)))
-        shots.append(Shot(bank, min(pull, PULLS[1]), snippet.prominence_db, snippet.floor_db))
-    return tuple(shots)
-
-
-def _reach(model: Model, embedding: Floats) -> float:
-    """A fall template nearer than this would make the sound an alarm; 0 if it is one already."""
-    score, _, to_others = model.bank.compare(embedding, model.rule)
-    return 0 if score >= model.rule.threshold else to_others * model.rule.odds
+def _shot(snippet: Snippet, model: Model, normals: Floats) -> Shot:
+    """Fits the threshold to the room, by way of a lift: enough for the shot, and too little for its ordinary sounds."""
+    bank, rule = Bank(copies(snippet, model), [FALL] * COPIES), model.rule
+    scores = [model.bank.score(copy, rule) for copy in bank.embeddings]
+    needed = rule.threshold - scores[0]
+    lift = max(rule.threshold - float(np.median(scores)), needed) + HEADROOM
+    others = bank.least_distances(np.concatenate((model.bank.embeddings[model.bank.falls :], normals)))
+    shot = Shot(bank, 0, max(mean_of_least(others, NEIGHBOURS), 1e-6), snippet.prominence_db, snippet.floor_db)
+    if len(normals):
+        some = normals[:: 1 + len(normals) // 200]
+        gaps = [(rule.threshold - model.bank.score(n, rule), shot.likeness(n, snippet.prominence_db)) for n in some]
+        bearable = [min(1, gap / max(likeness, 1e-6)) if gap > 0 else 1 for gap, likeness in gaps]
+        lift = min(lift, float(np.quantile(bearable, ROOM_SHARE)))
+    return replace(shot, lift=max(lift, needed + LEAST_LIFT, LEAST_LIFT))

@@ -5,19 +5,18 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from floorwatch.arrays import Floats
 from floorwatch.detect.model import Model
-from floorwatch.detect.room import NORMAL_PULL, RoomProfile
+from floorwatch.detect.room import RoomProfile
 from floorwatch.enrol.gather import Gathered, Sound
-from floorwatch.enrol.profile import copies, load_profile, normal_bank
+from floorwatch.enrol.profile import load_profile
 from floorwatch.errors import FloorwatchError
 from floorwatch.store.lessons import MAX_SNIPPETS, Lesson, Lessons
 from floorwatch.store.snippet import Snippet
 
 DB_PER_SCORE = 60.0  # in choosing the fall, 0.1 of score is worth 6 dB of level
 DROWNED_DB = 3.0
-BANK_LOSS = 0.01  # of the model's falls that all of a room's lessons together may lose
-PROBES = 12  # fresh copies of each enrolled fall, none of which may be lost
+SAME_FALL = 0.7  # of a shot's reach
+SAME_SOUND = 0.002
 OTHER_GAIN_DB = 20.0
 SHOWN = 10
 
@@ -78,64 +77,22 @@ def _teach_fall(lessons: Lessons, model: Model, lesson: Lesson, sounds: Sequence
 
 
 def _teach_normal(lessons: Lessons, model: Model, lesson: Lesson, sounds: Sequence[Sound]) -> Outcome:
-    taught, profile = lessons.taught(lesson.room, model), load_profile(lessons, model, lesson.room)
-    bare = replace(profile, normals=None, sensitivity=0)
-    own = [copies(fall, model, PROBES, seed=1) for fall in taught.falls]
-    guards = {
-        "the fall enrolled in this room": _KnownFalls(bare, np.concatenate([taught.normals[:0], *own]), 0),
-        "falls that the model knows": _KnownFalls(bare, model.bank.embeddings[: model.bank.falls], BANK_LOSS),
-    }
-    for guard in guards.values():
-        guard.accept(taught.normals)
-    kept, embeddings, held_back = [], list(taught.normals), []
+    profile = load_profile(lessons, model, lesson.room)
+    learned = list(profile.normals.bank.embeddings) if profile.normals else []
+    kept, held_back = [], []
     for sound in sounds:
         embedding = model.encoder(sound.snippet.window(model.front))
-        if (score := bare.score(embedding, sound.snippet.prominence_db)) >= bare.clear:
-            held_back.append(
-                f"{sound.where}: it sounds just like a fall (score {score:.2f}), so it will still raise an alarm."
-            )
-        elif lost := next((name for name, guard in guards.items() if guard.would_lose(embedding)), None):
-            held_back.append(f"{sound.where}: learning it would lose {lost}.")
-        elif len(embeddings) >= MAX_SNIPPETS["normal"]:
+        if (score := model.bank.score(embedding, model.rule)) >= profile.clear:
+            held_back.append(f"{sound.where}: it sounds just like a fall (score {score:.2f}), so it will still alarm.")
+        elif any(shot.copies.distances(embedding).min() < SAME_FALL * shot.reach for shot in profile.shots):
+            held_back.append(f"{sound.where}: it is so like the fall enrolled here that learning it would lose falls.")
+        elif len(learned) >= MAX_SNIPPETS["normal"]:
             held_back.append(f"{sound.where}: the room is full; make room with `floorwatch enroll remove`.")
-        elif not (embeddings and _known_already(np.array(embeddings), embedding)):
+        elif not learned or np.abs(np.array(learned) - embedding).max(axis=1).min() > SAME_SOUND:
             kept.append(sound.snippet)
-            embeddings.append(embedding)
-            for guard in guards.values():
-                guard.accept(embedding[None])
+            learned.append(embedding)
     if not kept:
-        return Outcome("Nothing new was learned." if held_back else "There was nothing new to learn.", held_back)
+        return Outcome("Nothing was learned." if held_back else "There was nothing new to learn.", held_back)
     lessons.add(lesson, kept, model)
-    return Outcome(
-        f"Learned {len(kept)} ordinary sound{'s' * (len(kept) > 1)} in {lesson.room}. Its id is {lesson.id[:8]}.",
-        held_back,
-    )
-
-
-def _known_already(embeddings: Floats, embedding: Floats) -> bool:
-    return bool(np.abs(embeddings - embedding).max(axis=1).min() < 0.01)
-
-
-class _KnownFalls:
-    """Falls that alarm with no lessons, and which of them the lessons so far have silenced."""
-
-    def __init__(self, bare: RoomProfile, falls: Floats, loss: float) -> None:
-        self._bare = bare
-        distances = [bare.compare(fall, np.inf) for fall in falls]
-        at_risk = [bare.threshold <= score < bare.clear for score, _, _ in distances]
-        self._falls = normal_bank(falls[at_risk])
-        self._to_falls = np.array([to_falls for _, to_falls, _ in distances])[at_risk]
-        self._lost = np.zeros(len(self._to_falls), bool)
-        self._allowed = int(loss * len(falls))
-
-    def would_lose(self, normal: Floats) -> bool:
-        return int((self._lost | self._silenced_by(normal)).sum()) > max(self._allowed, int(self._lost.sum()))
-
-    def accept(self, normals: Floats) -> None:
-        for normal in normals:
-            self._lost |= self._silenced_by(normal)
-
-    def _silenced_by(self, normal: Floats) -> np.ndarray:
-        if not self._falls:
-            return self._lost
-        return NORMAL_PULL * self._falls.distances(normal) * self._bare.model.rule.odds < self._to_falls
+    count = f"{len(kept)} ordinary sound{'s' * (len(kept) > 1)}"
+    return Outcome(f"Learned {count} in {lesson.room}. Its id is {lesson.id[:8]}.", held_back)

@@ -56,7 +56,7 @@ def opinions(verdict: Verdict, profile: RoomProfile) -> Array:
     ubm = Ubm(arrays["priors"], arrays["means"], arrays["variances"])
     svm = Svm(arrays["vectors"], arrays["coefficients"], float(arrays["intercept"]), float(arrays["gamma"]))
     spectrum = svm.decide(ubm.supervector(profile.model.encoder.log_mel(verdict.event.audio)))
-    normals = profile.normals
+    normals = profile.normals and profile.normals.bank
     novelty = math.nan
     if normals and len(normals.labels) >= ENOUGH_NORMALS:
         novelty = mean_of_least(normals.distances(verdict.embedding), 3)

@@ -49,7 +49,7 @@ class Found(NamedTuple):
 def profile_for(job: Job) -> RoomProfile:
     model = Model(job.model)
     if job.state_dir is None:
-        return RoomProfile.untaught(model)
+        return RoomProfile(model)
     from floorwatch.enrol.profile import load_profile
     from floorwatch.store.lessons import Lessons
 

@@ -205,7 +205,7 @@ class Daemon:
             self.notices.report("clock_jumped", words, 3600)
 
     def _add_room(self, name: str) -> Room:
-        listener = RoomListener(name, RoomProfile.untaught(self.model), self.desk.on_verdict)
+        listener = RoomListener(name, RoomProfile(self.model), self.desk.on_verdict)
         room = self.desk.rooms[name] = Room(listener, Windows(listener, self.teacher, self.post))
         if self.teller:
             self.teller.rooms.append(name)

@@ -40,7 +40,7 @@ class Results(BaseModel):
 def evaluate(corpus: Corpus, recipe: Recipe, folder: Path, retrain_shots: int = 0) -> Results:
     folds, sources, microphones = splits.by_room(corpus), splits.by_source(corpus), splits.by_microphone(corpus)
     models = train_splits([*folds, *sources, *microphones], recipe, folder)
-    plain = {name: RoomProfile.untaught(model) for name, model in models.items()}
+    plain = {name: RoomProfile(model) for name, model in models.items()}
 
     by_fold = {fold.name: run(fold.test, plain[fold.name]) for fold in folds}
     unheard = [trial for trials in by_fold.values() for trial in trials]

@@ -31,6 +31,6 @@ def compare(split: Split, model: Model, recipe: Recipe, folder: Path, count: int
     trials: dict[str, list[Trial]] = {"bank alone": [], "trained with it": [], "both": []}
     for (shot, ordinary, rest), new in zip(choices, models.values(), strict=True):
         trials["bank alone"] += run(rest, taught(model, commissioning(model, shot, ordinary)))
-        trials["trained with it"] += run(rest, RoomProfile.untaught(new))
+        trials["trained with it"] += run(rest, RoomProfile(new))
         trials["both"] += run(rest, taught(new, commissioning(new, shot, ordinary)))
     return [tally(f"Other microphones, {len(choices)} shots: {name}", each) for name, each in trials.items()]

@@ -70,7 +70,7 @@ def play(scene: Floats, profile: RoomProfile) -> Iterator[Verdict]:
 
 def rooms(model: Model, clips: Sequence[Clip]) -> Iterator[tuple[Floats, list[Clip], RoomProfile]]:
     """Each half of the groups makes a scene. With it come half the falls, and a room taught the other half's scene."""
-    rng, plain = np.random.default_rng(0), RoomProfile.untaught(model)
+    rng, plain = np.random.default_rng(0), RoomProfile(model)
     falls, others = [c for c in clips if c.is_fall], [c for c in clips if not c.is_fall]
     halves = deal(others, {clip: clip.group for clip in others}, 2)
     scenes = [join(half, rng) for half in halves] if all(halves) else []

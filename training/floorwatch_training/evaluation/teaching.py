@@ -48,7 +48,7 @@ def taught(model: Model, lessons: Iterable[tuple[Kind, Iterable[Verdict]]]) -> R
 def commissioning(
     model: Model, shot: Clip, ordinary: list[Clip], channel: Channel = unchanged
 ) -> list[tuple[Kind, list[Verdict]]]:
-    plain = RoomProfile.untaught(model)
+    plain = RoomProfile(model)
     lessons: list[tuple[Kind, list[Verdict]]] = [("fall", hear(shot, plain, channel))]
     lessons += [("normal", hear(clip, plain, channel)) for clip in ordinary]
     return lessons
@@ -85,7 +85,7 @@ class Lessoned(BaseModel):
 
 def one_false_alarm(model: Model, clips: Sequence[Clip], channel: Channel, totals: Lessoned) -> None:
     """A kind is one label in one group, from a source that has several labels. Its first false alarm is taught."""
-    plain = RoomProfile.untaught(model)
+    plain = RoomProfile(model)
     labels = defaultdict(set)
     kinds: dict[tuple[str, str, str], list[Verdict]] = defaultdict(list)
     for clip in clips:
@@ -104,7 +104,7 @@ def one_false_alarm(model: Model, clips: Sequence[Clip], channel: Channel, total
 
 def hidden_falls(model: Model, clips: Sequence[Clip], count: int, totals: Lessoned) -> None:
     """`count` of a room's falls are enrolled as normal by mistake, one after another. The rest are tested."""
-    plain = RoomProfile.untaught(model)
+    plain = RoomProfile(model)
     falls = _falls(clips, plain, unchanged)
     rng = np.random.default_rng(0)
     for _ in range(MOST_SHOTS if len(falls) > count else 0):

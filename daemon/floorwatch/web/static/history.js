@@ -49,7 +49,7 @@ function eventCard() {
     more.replaceChildren(more.firstChild, el("div", {},
       event.nearest.length > 0 && el("p", {}, "Nearest templates, with their distance:"),
       el("ul", {}, event.nearest.map((n) => el("li", {}, `${n.label.replaceAll("_", " ")}${n.taught ? " (taught here)" : ""}, ${n.distance.toFixed(2)}`))),
-      el("ul.soft", {}, event.actions.map((a) => el("li", {}, `${when(a.time)}: ${a.action}, by ${a.by}`))),
+      event.actions.map((a) => el("p.soft", {}, `${when(a.time)}: ${a.action}, by ${a.by}.`)),
       el("label", {}, "A note to save with your label", note),
       event.clip && el("div.row", {}, button("Delete sound", () => confirm("Delete this sound for good?") && send(event.room, { command: "delete_clip", id: event.id }))),
     ));

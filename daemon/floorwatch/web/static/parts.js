@@ -75,7 +75,7 @@ export function meter() {
     level.style.width = share(level_db);
     mark.style.left = share(threshold_db);
     bar.ariaValueNow = Math.max(-100, Math.round(level_db));
-    reading.textContent = level_db > -120 ? `${Math.round(level_db)} dB. Impacts count from the mark, ${Math.round(threshold_db)} dB.` : "";
+    reading.textContent = room.meter && level_db > -120 ? `${Math.round(level_db)} dB. Impacts count from the mark, ${Math.round(threshold_db)} dB.` : "";
     advice.textContent = room.advice;
     advice.className = room.gain_ok ? "soft" : "warn";
   };

@@ -42,7 +42,7 @@ function lessonList(lessons) {
   const count = (kind) => lessons.filter((lesson) => lesson.kind === kind).reduce((sum, lesson) => sum + lesson.sounds, 0);
   return el("ul", {},
     el(count("fall") ? "li" : "li.bad", {}, `${plural(count("fall"), "fall")}. Each is also learned in varied copies: faster, slower, duller and sharper.`),
-    el("li", {}, `${plural(count("normal"), "ordinary sound")}. Only those that could be mistaken for a fall are kept.`),
+    el("li", {}, `${plural(count("normal"), "ordinary sound")}. Only the loudest are kept, and those that could be mistaken for a fall.`),
   );
 }
 

@@ -1,0 +1,13 @@
+"""usage: python -m benchmarks CORPUS [peers] [live] [scale]"""
+
+import importlib
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+corpus, *parts = sys.argv[1:]
+for part in parts or ("peers", "live", "scale"):
+    print(f"\n## {part}, on {platform.machine()}", flush=True)
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        importlib.import_module(f"benchmarks.{part}").run(Path(corpus), Path(folder))

@@ -1,0 +1,87 @@
+"""The running daemon with its readers, on a virtual card, with a real broker and the page up."""
+
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.common import RATE, busy_sound, cost, memory_mb
+from tests.support import sounds
+from tests.support.parts import FLOORWATCH, Box, Broker, Card, Subscriber, wait_for
+
+WATCH_S, FALLS = 60, 100
+NEEDED_S = 0.92  # of sound after the impact
+
+
+def family(pid):
+    return [pid, *map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split())]
+
+
+def cpu_s(pid):
+    return (
+        sum(
+            int(path.read_text().split()[0])
+            for each in family(pid)
+            for path in Path(f"/proc/{each}/task").glob("*/schedstat")
+        )
+        / 1e9
+    )
+
+
+def start(stack, folder, rooms):
+    folder.mkdir()
+    broker, card = Broker(folder).start(), Card(folder, channels=rooms).start()
+    box = Box(folder, broker).configure(sensors=[(f"room{n}", "floor", n + 1) for n in range(rooms)])
+    ear = Subscriber(broker.port)
+    for end in (broker.kill, card.close, box.kill, ear.close):
+        stack.callback(end)
+    began = time.monotonic()
+    box.start(wait=False)
+    wait_for(lambda: "listening to" in box.log)
+    print(f"{rooms} rooms: start to listening {time.monotonic() - began:.2f} s")
+    time.sleep(3)
+    return box, card, ear
+
+
+def run(corpus, folder):
+    print(f"--help: {cost(*FLOORWATCH, '--help', best_of=5).wall_s:.2f} s")
+    sound = busy_sound(corpus, 8 * WATCH_S, seed=1).reshape(8, -1)
+    for rooms in (1, 8):
+        with ExitStack() as stack:
+            box, card, _ = start(stack, folder / f"rooms-{rooms}", rooms)
+            pid = box.process.pid
+            for channel in range(rooms):
+                card.play(sound[channel], RATE, channel + 1)
+            began, before = time.monotonic(), cpu_s(pid)
+            time.sleep(WATCH_S - 5)
+            share = (cpu_s(pid) - before) / (time.monotonic() - began)
+            daemon, reader = (memory_mb(each) for each in family(pid))
+            print(
+                f"{rooms} rooms on busy sound: {share:.2%} of a core, {daemon:.0f} MB, and {reader:.0f} MB for the reader"
+            )
+    with ExitStack() as stack:
+        latency(stack, *start(stack, folder / "latency", 1))
+
+
+def latency(stack, box, card, ear):
+    for _ in range(2):
+        stack.callback(subprocess.Popen([sys.executable, "-c", "while True: pass"]).kill)
+    delays, rng = [], np.random.default_rng(0)
+    for _ in range(FALLS):
+        ear.messages.clear()
+        impact_at = card.play(sounds.scene(1.6, falls=[0.5])) + 0.5
+        heard = wait_for(lambda: ear.on("/alarm"))[0]
+        delays.append(heard.at - impact_at)
+        ear.send("room0", command="ack", id=heard.body["id"])
+        time.sleep(1.2 + rng.uniform(0, 0.1))
+    median, worst = np.quantile(delays, [0.5, 0.99])
+    lost = "lost_audio" in str(box.room()["health"])
+    print(
+        f"impact to subscriber with two busy processes, {FALLS} falls: median {median:.2f} s, 99th percentile {worst:.2f} s"
+    )
+    print(
+        f"that is {worst - NEEDED_S:.2f} s after the last sample needed, the player's own delay included; lost audio: {lost}"
+    )
