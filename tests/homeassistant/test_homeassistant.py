@@ -94,14 +94,13 @@ def test_entities_and_buttons(box, card, home):
     home.becomes("switch.flat12_bedroom_away", "on")
 
     assert any("kuche" in entity for entity in home.ask()["states"])
+    box.run("ack", box.room(1)["state"]["alarms"][0]["id"])
     box.stop()
     box.configure().listen()
     wait_for(lambda: not any("kuche" in entity for entity in home.ask()["states"]))
-    assert (
-        -90
-        < float(wait_for(lambda: home.entity("sensor.flat12_bedroom_noise_level")["state"].strip("unkowavlbei"), 40))
-        < -50
-    )
+    noise = "sensor.flat12_bedroom_noise_level"
+    wait_for(lambda: home.entity(noise)["state"].startswith("-"), 40)
+    assert -90 < float(home.entity(noise)["state"]) < -50
 
 
 def test_an_untold_alarm_notifies_after_every_restart_and_an_acknowledged_one_never(box, broker, card, home):

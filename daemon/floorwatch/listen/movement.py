@@ -13,13 +13,13 @@ STEPS = 5
 PACE_S = 0.36, 1.3  # from a hurry to a frail person's shuffle
 UNEVEN = 1.45  # the longest interval of a walk over its shortest
 CLOCKWORK_S = 0.021  # people are less punctual than one hop
-LEVELS_DB = 10.0
+LEVELS_DB = 14.0
 THUDS, THUDS_WITHIN_S = 3, 30.0
 
 
 def is_thud(event: Event, front: FrontEnd) -> bool:
     """Sudden, short, low and alone. Voices and music are held, ticks are high, and knocks come in bursts."""
-    if event.low_db - event.level_db < -7:
+    if event.low_db - event.level_db < -5:
         return False
     size = front.rate_hz // 50
     start = front.impact_sample - 14 * size
@@ -27,7 +27,7 @@ def is_thud(event: Event, front: FrontEnd) -> bool:
         return False
     power = event.audio[start : start + 29 * size].reshape(-1, size).var(axis=1)
     peak = power[12:17].max()
-    return bool(max(power[:9].max(), power[23:].max()) < peak / 16 and np.count_nonzero(power > peak / 4) <= 4)
+    return bool(max(power[:9].max(), power[23:].max()) < peak / 10 and np.count_nonzero(power > peak / 4) <= 6)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,5 +65,5 @@ class Movements:
         gaps = np.diff(times_s)
         paced = PACE_S[0] <= gaps.min() and gaps.max() <= min(PACE_S[1], gaps.min() * UNEVEN)
         # A clock's tick and tock may limp, but each pair takes the same time, and each is as loud as the last.
-        clockwork = np.ptp(gaps[1:] + gaps[:-1]) < CLOCKWORK_S and np.abs(levels_db[2:] - levels_db[:-2]).max() < 2
+        clockwork = np.abs(gaps[2:] - gaps[:-2]).min() < CLOCKWORK_S and np.abs(levels_db[2:] - levels_db[:-2]).max() < 2
         return bool(paced and not clockwork and np.ptp(levels_db) <= LEVELS_DB)
