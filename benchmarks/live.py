@@ -59,9 +59,7 @@ def run(corpus, folder):
             time.sleep(WATCH_S - 5)
             share = (cpu_s(pid) - before) / (time.monotonic() - began)
             daemon, reader = (memory_mb(each) for each in family(pid))
-            print(
-                f"{rooms} rooms on busy sound: {share:.2%} of a core, {daemon:.0f} MB, and {reader:.0f} MB for the reader"
-            )
+            print(f"{rooms} busy rooms: {share:.2%} of a core; daemon {daemon:.0f} MB, reader {reader:.0f} MB")
     with ExitStack() as stack:
         latency(stack, *start(stack, folder / "latency", 1))
 
@@ -79,9 +77,5 @@ def latency(stack, box, card, ear):
         time.sleep(1.2 + rng.uniform(0, 0.1))
     median, worst = np.quantile(delays, [0.5, 0.99])
     lost = "lost_audio" in str(box.room()["health"])
-    print(
-        f"impact to subscriber with two busy processes, {FALLS} falls: median {median:.2f} s, 99th percentile {worst:.2f} s"
-    )
-    print(
-        f"that is {worst - NEEDED_S:.2f} s after the last sample needed, the player's own delay included; lost audio: {lost}"
-    )
+    print(f"{FALLS} falls to a subscriber, both cores busy: median {median:.2f} s, 99th percentile {worst:.2f} s")
+    print(f"{worst - NEEDED_S:.2f} s after the last sample needed, with the player's delay; lost audio: {lost}")

@@ -30,9 +30,8 @@ def run(corpus, folder):
     soundfile.write(folder / "hour.wav", hour, RATE)
     sounds.write(folder / "fall.wav", sounds.scene(10, falls=[5], rate=RATE), RATE)
     for kind, file in (("fall", "fall.wav"), ("normal", "hour.wav")):
-        print(
-            f"enroll {kind} {file}: {cost(*FLOORWATCH, 'enroll', kind, folder / file, '--state-dir', folder / 's').wall_s:.2f} s"
-        )
+        spent = cost(*FLOORWATCH, "enroll", kind, folder / file, "--state-dir", folder / "state")
+        print(f"enroll {kind} {file}: {spent.wall_s:.2f} s")
     print(f"replay --rank hour.wav: {cost(*FLOORWATCH, 'replay', '--rank', folder / 'hour.wav').wall_s:.2f} s")
     for age in ("new", "old"):
         room(hour, folder / age, old=age == "old")

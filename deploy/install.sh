@@ -52,7 +52,9 @@ configure() {
     ask device "Part of the sound card's name (such as USB Audio)"
     ask broker "The MQTT broker's address (empty for none)"
     if [ -n "$broker" ]; then ask username "The broker's user name (empty for none)"; fi
-    [ -n "$node" ] && [ -n "$room" ] && [ -n "$device" ] || fail "a first install needs --node, --room and --device"
+    if [ -z "$node" ] || [ -z "$room" ] || [ -z "$device" ]; then
+        fail "a first install needs --node, --room and --device"
+    fi
     if [ -n "$username" ]; then
         IFS= read -rsp "The broker's password: " password || [ -n "$password" ] || fail "no password was given"
         echo
@@ -82,8 +84,11 @@ stays_up() {
     first=$(systemctl show --property MainPID --value floorwatch)
     sleep "${FLOORWATCH_SETTLE_S:-10}"
     [ "$(systemctl show --property MainPID --value floorwatch)" = "$first" ] &&
-        "$opt/current/bin/floorwatch" status --config "$etc/config.toml"
+        status && [ "$(faults)" -le "$faults_before" ]
 }
+
+status() { "$opt/current/bin/floorwatch" status --config "$etc/config.toml"; }
+faults() { status | grep -c CANNOT || true; }  # rooms that cannot hear, and a broker that takes nothing
 
 clean_up() {  # whatever was built and is not the running release, however the script ends
     for each in "$opt"/releases/*; do
@@ -133,6 +138,8 @@ done
 [ -e "$etc/config.toml" ] || configure
 
 previous=$(readlink "$opt/current" || true)
+faults_before=99
+if status >/dev/null 2>&1; then faults_before=$(faults); fi
 if ! { switch_to "$release" && stays_up; }; then
     journalctl --unit floorwatch --lines 15 --no-pager >&2 || true
     if [ -n "$previous" ] && switch_to "$previous"; then

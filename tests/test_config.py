@@ -38,6 +38,7 @@ def test_paths_start_at_the_config(tmp_path):
         (GOOD + SENSOR, "name of its own"),
         (GOOD + SENSOR.replace("bed", "hall"), "share one input"),
         (GOOD + "".join(SENSOR.replace("bed", f"r{n}") for n in range(16)), "1 to 16 rooms"),
+        (GOOD + SENSOR.replace("bed", "hall") + 'usb_port = "1-1"', "bed could take the card of hall"),
         ("node = flat", "not valid TOML.*line 1"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+from itertools import permutations
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -119,6 +120,9 @@ class Config(Table):
             raise ValueError("each room needs a name of its own")
         if len({(sensor.device.casefold(), sensor.usb_port, sensor.channel) for sensor in sensors}) < len(sensors):
             raise ValueError("two rooms share one input; give each its own channel or usb_port")
+        for named, loose in permutations(sensors, 2):
+            if named.usb_port and not loose.usb_port and loose.device.casefold() in named.device.casefold():
+                raise ValueError(f"{loose.room} could take the card of {named.room}; give it a usb_port too")
         return sensors
 
     @property

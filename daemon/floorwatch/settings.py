@@ -1,5 +1,6 @@
 """TOML files that people write, checked against pydantic models."""
 
+import os
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
@@ -12,7 +13,7 @@ T = TypeVar("T", bound=BaseModel)
 
 
 def _beside_file(path: Path, info: ValidationInfo) -> Path:
-    return Path(info.context or "", path.expanduser())
+    return Path(info.context or "", os.path.expanduser(path))  # noqa: PTH111 - it raises nothing for an unknown user
 
 
 BesideFile = Annotated[Path, AfterValidator(_beside_file)]  # a relative path starts at the file that names it

@@ -48,7 +48,8 @@ triggers:
   - { id: change, trigger: state, entity_id: !input falls }
   - { id: remind, trigger: time_pattern, minutes: /1 }
   - { id: start, trigger: homeassistant, event: start }
-  - { id: trouble, trigger: state, entity_id: !input troubles, to: ["on", unavailable], for: 30 }
+  - { id: trouble, trigger: state, entity_id: !input troubles, to: "on", for: 10 }
+  - { id: trouble, trigger: state, entity_id: !input troubles, to: unavailable, for: 30 }
   - { id: recheck, trigger: time_pattern, minutes: 0 }
   - { id: answer, trigger: event, event_type: mobile_app_notification_action }
 

@@ -16,7 +16,8 @@ stop() { pid=$(cat "$root/pid" 2>/dev/null) && kill "$pid" 2>/dev/null && flock 
 case $1 in
 restart)
     stop
-    HOME=$root "$root/opt/floorwatch/current/bin/floorwatch" run --config "$root/etc/floorwatch/config.toml" >/dev/null 2>&1 &
+    HOME=$root "$root/opt/floorwatch/current/bin/floorwatch" run \
+        --config "$root/etc/floorwatch/config.toml" >/dev/null 2>&1 &
     echo $! > "$root/pid" ;;
 show) cat "$root/pid" ;;
 disable) stop ;;

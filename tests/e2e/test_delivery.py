@@ -117,8 +117,16 @@ def test_under_the_acl_only_responders_acknowledge(box, broker, subscribe):
     wait_for(lambda: not open_ids(relative))
 
     box.stop()
-    box.configure(mqtt='username = "flat13"\npassword = "pw"').start()
-    wait_for(lambda: "ACL" in box.log and not box.status()["broker"])
+    assert box.run("wipe", "--yes").returncode == 0
+
+
+def test_a_broker_that_refuses_only_alarms_stays_reported(box, broker, tmp_path):
+    (tmp_path / "acl").write_text((REPO / "deploy/mosquitto/acl").read_text().replace("+/alarm", "nothing"))
+    broker.restart(broker.logins(flat12="pw") + f"acl_file {tmp_path}/acl")
+    box.configure(mqtt='username = "flat12"\npassword = "pw"\ndiscovery = false').start().test_alarm()
+    wait_for(lambda: "refuses messages to floorwatch/flat12/bedroom/alarm" in box.log)
+    time.sleep(2.5)
+    assert not box.status()["broker"]
 
 
 def test_a_second_box_under_one_node_is_reported(box, broker, ear, tmp_path, request):

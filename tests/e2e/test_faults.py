@@ -72,9 +72,23 @@ def test_damaged_files_are_named_and_the_broker_keeps_the_alarm(box, card, ear):
     box.listen()
     wait_for(lambda: {"history_damaged", "enrolment_damaged"} <= ear.codes())
     second = a_fall_goes_out(card, ear)
+    assert [message.body["status"] for message in ear.on("state")].count("clear") == 1  # before the first fall
     assert {event["id"] for event in box.events() if event["open"]} == {first, second}
     assert (box.state / "enrolments.db").read_bytes().startswith(b"not a database")
     assert len(list(box.state.glob("events.db.damaged-*"))) == 1
+
+
+@pytest.mark.parametrize(
+    "damage", ["UPDATE memory SET value = CAST(x'ff7b' AS TEXT)", "UPDATE events SET time = 'noon'"]
+)
+def test_damage_inside_a_value_loses_no_alarm(box, ear, damage):
+    first = box.start().test_alarm()
+    wait_for(lambda: ear.on("/alarm"))
+    box.stop()
+    with sqlite3.connect(box.state / "events.db") as db:
+        db.execute(damage)
+    second = box.start().test_alarm()
+    wait_for(lambda: {event["id"] for event in box.events()} == {first, second})
 
 
 def test_a_stuck_disk_delays_neither_alarm_nor_ack(box, card, ear):

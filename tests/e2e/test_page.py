@@ -104,11 +104,12 @@ def test_an_alarm_its_acknowledgement_and_a_label(box, card, ear, page):
     assert not page.locator("img, b").count()
     press(page, "Real fall")
     wait_for(lambda: box.room()["enrolled"])
-    press(page, "Undo")
-    wait_for(lambda: not box.room()["enrolled"])
     page.once("dialog", lambda dialog: dialog.accept())
     press(page, "Delete sound")
     expect(page.get_by_role("button", name="Play")).to_have_count(0)
+    assert "Enrolled" in box.run("label", box.events()[0]["id"], "real").stdout  # the lesson outlives its clip
+    press(page, "Undo")
+    wait_for(lambda: not box.room()["enrolled"])
 
     press(page, "Settings", "link")
     sees(page, "1 alarm, 0 labelled false")

@@ -1,6 +1,7 @@
 """Discovery and the blueprint against a real Home Assistant. It waits on real timers, so it takes minutes."""
 
 import json
+import re
 import shutil
 import subprocess
 import time
@@ -63,7 +64,13 @@ def home(tmp_path, broker):
     home = HomeAssistant(tmp_path / "home", broker)
     yield home
     home.process.kill()
-    assert "rror" not in (home.folder / "log").read_text().replace("Error returned from MQTT server", "")
+    # A removed room's emptied topics can reach its entities before they have gone.
+    lines = (home.folder / "log").read_text().splitlines()
+    assert not [
+        line
+        for line in lines
+        if "rror" in line and not re.search("MQTT server|'value_json' is undefined|Erroneous JSON", line)
+    ]
 
 
 def fall(card):

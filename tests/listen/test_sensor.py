@@ -26,6 +26,16 @@ def test_a_sensor_far_quieter_than_it_has_ever_been_is_unplugged():
     watch.habits.listen(DAY_S, -62)
     assert feed(watch, 9, level_db=-70) == []
     assert feed(watch, 9, level_db=-85) == ["dead_sensor"]
+    watch.heard_movement(9)
+    assert feed(watch, 9, level_db=-85) == []
+
+
+def test_a_card_that_keeps_dropping_out_is_noticed():
+    watch = SensorWatch()
+    for _ in range(3):
+        feed(watch, 2)
+        watch.card_lost("no_frames", "gone")
+    assert codes(watch.notices(60)) == ["card_unstable"]
 
 
 def test_only_a_lasting_drop_in_footsteps_is_noticed_and_it_never_becomes_normal():
@@ -44,4 +54,4 @@ def test_what_is_heard_after_a_fall():
 
     assert [heard(5), heard(11), heard(11, sound_at=1), heard(11, sound_at=6)] == [None, "still", "still", "sound"]
     assert heard(11, sound_at=9, walk_began_at=6) == "footsteps"
-    assert heard(60, hearing_since=float("inf")) is None
+    assert heard(60, hearing_since=float("inf")) is heard(60, hearing_since=20) is None

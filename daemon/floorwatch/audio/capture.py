@@ -45,7 +45,7 @@ class Card:
         self._process: subprocess.Popen[bytes] | None = None
         self._dying: list[subprocess.Popen[bytes]] = []
         self._received = bytearray()
-        self._channels = 1
+        self._channels, self._last_words = 1, ""
         self._deadline = 0.0  # for the reader's next message or, with no reader, for starting one
 
     def tick(self, now: float) -> None:
@@ -88,12 +88,13 @@ class Card:
         with contextlib.suppress(OSError, AttributeError):
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
         self._received.clear()
+        self._last_words = ""
         self._selector.register(self._process.stdout, selectors.EVENT_READ, lambda now: self._read(pipe, now))
 
     def _read(self, pipe: int, now: float) -> None:
         data = os.read(pipe, 1 << 16)
         if not data:
-            self._lose("the sound card has gone; check its plug", now)
+            self._lose(self._last_words or "the sound card has gone; check its plug", now)
             return
         self._deadline = now + STALL_S
         received, start = self._received, reader.HEADER.size
@@ -109,13 +110,15 @@ class Card:
     def _handle(self, kind: int, payload: bytearray, sent_at: float) -> None:
         if kind == reader.OPENED:
             name, rate_hz, self._channels = json.loads(payload)
+            self._last_words = ""
             log.info('listening to "%s" at %d Hz', name, rate_hz)
             for ear in self._ears:
                 ear.start(rate_hz)
         elif kind == reader.TROUBLE:
             self._deadline = sent_at + START_S
+            code, self._last_words = json.loads(payload)
             for ear in self._ears:
-                ear.stop(*json.loads(payload))
+                ear.stop(code, self._last_words)
         else:
             frames = np.frombuffer(payload, np.float32).reshape(-1, self._channels)
             for sensor, ear in zip(self._sensors, self._ears, strict=True):

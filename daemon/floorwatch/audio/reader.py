@@ -70,5 +70,7 @@ def _end_with_daemon() -> None:
 if __name__ == "__main__":
     try:
         main(*json.loads(sys.argv[1]))
+    except Exception as error:
+        _send(TROUBLE, json.dumps(["no_frames", f"the sound card failed: {error}; check its plug"]).encode())
     finally:
         os._exit(1)  # closing a broken stream can hang; the daemon starts a new reader

@@ -98,9 +98,8 @@ class RoomProfile:
 
     def nearest(self, embedding: Floats, count: int = 5) -> list[Neighbour]:
         found = []
-        for bank in filter(
-            None, (self.model.bank, self.normals and self.normals.bank, *(s.copies for s in self.shots))
-        ):
+        normals = [self.normals.bank] if self.normals else []
+        for bank in (self.model.bank, *normals, *(shot.copies for shot in self.shots)):
             distances, taught = bank.distances(embedding), bank is not self.model.bank
             found += [
                 Neighbour(bank.labels[i], round(float(distances[i]), 3), taught) for i in np.argsort(distances)[:count]

@@ -65,5 +65,7 @@ class Movements:
         gaps = np.diff(times_s)
         paced = PACE_S[0] <= gaps.min() and gaps.max() <= min(PACE_S[1], gaps.min() * UNEVEN)
         # A clock's tick and tock may limp, but each pair takes the same time, and each is as loud as the last.
-        clockwork = np.abs(gaps[2:] - gaps[:-2]).min() < CLOCKWORK_S and np.abs(levels_db[2:] - levels_db[:-2]).max() < 2
+        clockwork = (
+            np.abs(gaps[2:] - gaps[:-2]).min() < CLOCKWORK_S and np.abs(levels_db[2:] - levels_db[:-2]).max() < 2
+        )
         return bool(paced and not clockwork and np.ptp(levels_db) <= LEVELS_DB)

@@ -60,6 +60,8 @@ class RoomListener:
         self._frames, self._ended_at = self._frames + len(block), ended_at
         self._decide(lambda: detector.push(block))
         self.watch.block(block, len(block) / self._rate_hz, ended_at, after_loss=after_loss)
+        if self._frames == len(block):
+            self.tick(ended_at)
         if ended_at - self._metered_at >= METER_S:
             meter, self._metered_at = detector.meter(METER_S), ended_at
             self.watch.level(meter.level_db, meter.floor_db, METER_S, ended_at)
@@ -129,6 +131,7 @@ class RoomListener:
                 movement = self._movements.add(verdict.event)
                 if movement.about:
                     self._moved_at = impact_at
+                    self.watch.heard_movement(impact_at)
                 if movement.walk_began_s is not None:
                     self._walk_began_at = impact_at - (verdict.event.offset_s - movement.walk_began_s)
                     self.watch.habits.add_step(verdict.event.low_db)

@@ -68,6 +68,7 @@ class SensorWatch:
         self._quiet_since = self._clipping_since = math.inf
         self._clipped_at = -math.inf
         self._losses: deque[float] = deque(maxlen=3)
+        self._dropouts: deque[float] = deque(maxlen=3)
         self._span_began: float | None = None
         self._span_heard_s = 0.0
         self._starved = False
@@ -78,6 +79,8 @@ class SensorWatch:
         return self._card is not WAITING
 
     def card_lost(self, code: str, words: str) -> None:
+        if self._card is None and self._span_began is not None:
+            self._dropouts.append(self._span_began)
         self._card = Finding(code=code, message=words)
         self._quiet_since = self._clipping_since = math.inf
         self._span_began, self._starved = None, False
@@ -107,6 +110,10 @@ class SensorWatch:
             self._quiet_since = math.inf
             self.habits.listen(seconds, floor_db if floor_db > DEAD_DB else level_db)
 
+    def heard_movement(self, now: float) -> None:
+        if now - self._quiet_since >= PATIENCE_S:  # not unplugged after all: the room or the gain is quieter
+            self.habits.quietest_db = None
+
     def clipped_lately(self, now: float) -> bool:
         return now - self._clipped_at < 2
 
@@ -115,7 +122,7 @@ class SensorWatch:
             return [self._card]
         found = {}
         if now - self._quiet_since >= PATIENCE_S:
-            found["dead_sensor"] = "the sensor gives no signal; check its cable, and that the input is not muted"
+            found["dead_sensor"] = "the sensor gives no signal; check its cable, and that the gain was not lowered"
         if self.clipped_lately(now) and self._clipped_at - self._clipping_since >= PATIENCE_S:
             found["clipping"] = "the input is overloaded all the time; lower the gain, or check the cable"
         if self._starved or (len(self._losses) == 3 and now - self._losses[0] < 60):
@@ -126,6 +133,8 @@ class SensorWatch:
         found = {}
         if self._losses and now - self._losses[-1] < 600:
             found["lost_audio"] = "some sound was lost in the last ten minutes"
+        if len(self._dropouts) == 3 and now - self._dropouts[0] < 3600:
+            found["card_unstable"] = "the sound card keeps dropping out; check its plug, hub and power supply"
         if self.habits.low_days >= LOW_DAYS:
             found["footsteps_faint"] = (
                 "footsteps have been much fainter for days; is the sensor still on the bare floor?"

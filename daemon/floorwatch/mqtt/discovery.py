@@ -3,9 +3,9 @@
 import hashlib
 import json
 import re
-from importlib.metadata import version
 from typing import Any
 
+from floorwatch import __version__
 from floorwatch.mqtt.topics import Topics
 
 HEARTBEAT_S = 30
@@ -109,7 +109,7 @@ def payload(node: str, room: str) -> str:
     return json.dumps(
         {
             "device": {"identifiers": [identity], "name": f"{node} {room}", "manufacturer": "floorwatch"},
-            "origin": {"name": "floorwatch", "sw_version": version("floorwatch")},
+            "origin": {"name": "floorwatch", "sw_version": __version__},
             "components": {key: part | {"unique_id": f"{identity}_{key}"} for key, part in components.items()},
             "qos": 1,
         }

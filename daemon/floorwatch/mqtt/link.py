@@ -29,6 +29,7 @@ class Callbacks:
     connected: Callable[[], None]
     trouble: Callable[[str, str], None]  # a code and words
     message: Callable[[str, bytes, bool], None]  # topic, payload, retained
+    receipt: Callable[[int, bool], None]  # a message's id, and whether the broker took it
 
 
 class Link:
@@ -107,10 +108,6 @@ class Link:
             self._client = client
             self._callbacks.connected()
 
-        def on_publish(_: paho.Client, __: Any, ___: int, reason: ReasonCode, ____: Any) -> None:
-            if reason.is_failure:
-                self._callbacks.trouble("broker_acl", f"the broker refused a message ({reason}); check its ACL")
-
         def on_disconnect(*_: Any) -> None:
             self._client = None
             ended.set()
@@ -121,7 +118,8 @@ class Link:
         )
         client.connect_timeout = CONNECT_S
         client.max_queued_messages_set(MAX_QUEUED)
-        client.on_connect, client.on_publish, client.on_disconnect = on_connect, on_publish, on_disconnect
+        client.on_connect, client.on_disconnect = on_connect, on_disconnect
+        client.on_publish = lambda _, __, mid, reason, ___: self._callbacks.receipt(mid, not reason.is_failure)
         client.on_message = lambda _, __, m: self._callbacks.message(m.topic, bytes(m.payload), m.retain)
         client.on_socket_open = lambda _, __, s: s.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # type: ignore[attr-defined]
         if config.username:

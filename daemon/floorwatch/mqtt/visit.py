@@ -1,7 +1,6 @@
 """A short connection, for commands that end. It sets no will, so a running daemon's availability is untouched."""
 
 import queue
-from collections.abc import Callable
 from types import TracebackType
 from typing import Self
 
@@ -23,11 +22,14 @@ class Visit:
 
     def __init__(self, config: Mqtt) -> None:
         self._news: queue.SimpleQueue[bytes | BrokerError | None] = queue.SimpleQueue()
-        put: Callable[[bytes | BrokerError | None], None] = self._news.put
-        self._link = Link(
-            config,
-            Callbacks(lambda: put(None), lambda *why: put(BrokerError(*why)), lambda _, payload, __: put(payload)),
+        put, refusal = self._news.put, BrokerError("broker_acl", "the broker refused a message; check its ACL")
+        callbacks = Callbacks(
+            connected=lambda: put(None),
+            trouble=lambda code, words: put(BrokerError(code, words)),
+            message=lambda _, payload, __: put(payload),
+            receipt=lambda _, taken: None if taken else put(refusal),
         )
+        self._link = Link(config, callbacks)
 
     def __enter__(self) -> Self:
         self._link.start()

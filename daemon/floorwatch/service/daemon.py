@@ -54,10 +54,10 @@ class Daemon:
         self.writer = Writer(self.events, self.notices, config.clips.keep_days)
         self.recorder = Recorder(self.writer, keep_clips=config.clips.keep_days > 0)
         self.teacher = Teacher(config, model, self.events, self.writer, self.inbox)
-        self.desk = Desk(config, self.recorder, self.teacher, self._tell)
+        self.desk = Desk(config, self.recorder, self.teacher, self.tell)
         self.teller = Teller(config.mqtt, config.node, self, self.notices) if config.mqtt else None
         self._pulse = Pulse(config.heartbeat, self.notices) if config.heartbeat else None
-        self._restored = threading.Event()
+        self._loaded, self._restored = threading.Event(), False
         self._stopping = False
         self._clock_offset = time.time() - time.monotonic()
         self._save_at = time.monotonic() + SAVE_S
@@ -74,7 +74,7 @@ class Daemon:
                 feed.tick(time.monotonic())
             self.writer.start(self._load, on_reset=lambda: self.post(self._record_again))
             self.teacher.start(listeners)
-            self._restored.wait(DISK_PATIENCE_S)
+            self._loaded.wait(DISK_PATIENCE_S)
             if self.teller:
                 self.teller.start()
             notify_systemd("READY=1")
@@ -83,6 +83,8 @@ class Daemon:
             notify_systemd("STOPPING=1")
             for feed in feeds:
                 feed.close()
+            for listener in listeners:
+                listener.stop("no_frames", "the daemon is stopping")  # which decides on a fall in the last second
             self.save()
             self.teacher.close()
             self.writer.close()
@@ -117,7 +119,7 @@ class Daemon:
     def save(self) -> None:
         """What must outlast a restart, besides alarms."""
         self._save_at = time.monotonic() + SAVE_S
-        if not self._restored.is_set():
+        if not self._restored:
             return  # it would overwrite what has not been read yet
         self.recorder.remember("flat", self.desk.flat.model_dump())
         self.recorder.remember("rooms", [*self.desk.rooms, *(self.teller.removed_rooms if self.teller else ())])
@@ -126,7 +128,7 @@ class Daemon:
             self.recorder.remember(f"commissioning/{name}", room.windows.commissioning.model_dump())
 
     def broker_returned(self) -> None:
-        self._tell(everything=True)
+        self.tell(everything=True)
         self._tell_health(time.monotonic())
 
     def command_arrived(self, room: str, payload: bytes) -> None:
@@ -150,7 +152,7 @@ class Daemon:
             ours = [alarm for alarm in state.alarms if (alarm.node, alarm.room) == (self.config.node, state.room)]
             for alarm in self.desk.book.restore(ours, (), time.monotonic()):
                 self.recorder.alarm(alarm)
-            self._tell()
+            self.tell()
 
     def _listen(self, feeds: list[Source]) -> None:
         ticked_at = time.monotonic()
@@ -171,16 +173,16 @@ class Daemon:
         self.desk.tick(now, elapsed_s)
         self.writer.check(now)
         self._watch_clock()
-        self._tell()
+        self.tell()
         self._tell_health(now)
         if now >= self._save_at:
             self.save()
-        hearing = all(room.listener.hearing for room in self.desk.rooms.values())
-        if self._pulse and hearing and (not self.teller or self.teller.delivering):
-            self._pulse.all_is_well(now)
+        if self._pulse:
+            hearing = all(room.listener.hearing for room in self.desk.rooms.values())
+            self._pulse.tick(now, well=hearing and (not self.teller or self.teller.delivering))
         notify_systemd("WATCHDOG=1")
 
-    def _tell(self, *, everything: bool = False) -> None:
+    def tell(self, *, everything: bool = False) -> None:
         if not (self.teller and self.teller.connected):
             return
         for alarm in self.desk.book.due(time.monotonic(), everything=everything):
@@ -215,7 +217,7 @@ class Daemon:
         """On the writer's thread."""
         stored = history.open_alarms(db, self.config.node), history.latest_closed(db, REMEMBERED), history.memory(db)
         self.post(lambda: self._restore(*stored))
-        self._restored.set()
+        self._loaded.set()
 
     def _restore(self, alarms: list[OpenAlarm], closed: list[str], memory: dict[str, Any]) -> None:
         for alarm in self.desk.book.restore(alarms, closed, time.monotonic()):
@@ -228,6 +230,7 @@ class Daemon:
             for name, room in self.desk.rooms.items():
                 room.listener.watch.habits = Habits(**memory.get(f"habits/{name}", {}))
                 room.windows.commissioning = Commissioning(**memory.get(f"commissioning/{name}", {}))
+        self._restored = True
         self.save()
 
     def _record_again(self) -> None:

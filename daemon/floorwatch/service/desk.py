@@ -66,7 +66,7 @@ class Desk:
             self._recorder.cleared(self.book.close(alarm.id, alarm.room), "test lapsed", "floorwatch")
         for alarm, impact_at in self.book.impacts():
             heard = self.rooms[alarm.room].listener.heard_after(impact_at, now)
-            if RANK[heard] > RANK[alarm.after]:
+            if RANK[heard] > RANK[alarm.after] or (alarm.after == "still" and heard is None):
                 alarm.after = heard
                 self._recorder.amend(alarm.id, after=heard)
         self.flat.quiet_s += elapsed_s * any(room.listener.hearing for room in self.rooms.values())

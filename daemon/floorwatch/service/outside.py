@@ -10,6 +10,8 @@ from floorwatch.alarms.notices import Notices
 from floorwatch.config import Heartbeat
 from floorwatch.errors import FloorwatchError
 
+STEADY_S = 30.0
+
 
 def notify_systemd(message: str) -> None:
     if address := os.environ.get("NOTIFY_SOCKET"):
@@ -37,8 +39,10 @@ class Pulse:
         self._due_at = -math.inf
         self._caller: threading.Thread | None = None
 
-    def all_is_well(self, now: float) -> None:
-        if now >= self._due_at and not (self._caller and self._caller.is_alive()):
+    def tick(self, now: float, *, well: bool) -> None:
+        if not well:  # a card that works for a moment now and then must not keep the watcher content
+            self._due_at = max(self._due_at, now + min(self._config.every_s, STEADY_S))
+        elif now >= self._due_at and not (self._caller and self._caller.is_alive()):
             self._due_at = now + self._config.every_s
             self._caller = threading.Thread(target=self._call, name="heartbeat", daemon=True)
             self._caller.start()

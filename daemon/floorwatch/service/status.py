@@ -1,18 +1,16 @@
 """The live picture that the page and `floorwatch status` show. Built on the listening thread."""
 
 import time
-from importlib.metadata import version
 
 from pydantic import BaseModel
 
+from floorwatch import __version__
 from floorwatch.alarms.messages import Activity, Health, State
 from floorwatch.detect.gate import Meter
 from floorwatch.listen.sensor import gain_advice
 from floorwatch.service.commissioning import Commissioning
 from floorwatch.service.daemon import Daemon
 from floorwatch.service.windows import Result
-
-VERSION = version("floorwatch")
 
 
 class RoomStatus(BaseModel):
@@ -64,7 +62,7 @@ def status(daemon: Daemon) -> Status:
             )
         )
     return Status(
-        version=VERSION,
+        version=__version__,
         node=config.node,
         broker=daemon.teller.delivering if daemon.teller else None,
         keep_clips_days=config.clips.keep_days,

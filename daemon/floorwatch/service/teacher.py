@@ -62,7 +62,10 @@ class Teacher:
             self._writer.flush(5)
             with self._events.transaction(write=True) as db:
                 history.delete_clip(db, event_id)
-            return "The sound is deleted."
+            kept = " The room keeps its own copy as a lesson, until you undo the label." * bool(
+                self.lessons.snippets(event_id)
+            )
+            return f"The sound is deleted from the history.{kept}"
 
         return self._submit(job)
 
@@ -73,16 +76,17 @@ class Teacher:
             clip = history.clip(db, record.id)
         if record.room != room:
             raise FloorwatchError(f"that event was in {record.room}, not in {room}")
+        sounds = [clip] if clip else self.lessons.snippets(record.id)  # an earlier label's, once the clip has gone
         self.lessons.remove(record.id)
-        outcome: Outcome | str = (
-            "The label is undone." if command.label == "undo" else "Labelled. It has no sound to learn from."
-        )
-        if clip and command.label != "undo":
+        outcome: Outcome | str = "Labelled. It has no sound to learn from."
+        if command.label == "undo":
+            outcome = "The label is undone."
+        elif sounds:
             lesson = Lesson.new(room, "fall" if command.label == "real" else "normal", "label", record.id)
-            outcome = teach(self.lessons, self._model, lesson, [clip])
+            outcome = teach(self.lessons, self._model, lesson, sounds)
         with self._events.transaction(write=True) as db:
             label = None if command.label == "undo" else command.label
-            history.amend(db, record.id, label=label, note=command.note or None)
+            history.amend(db, record.id, label=label, note=(command.note or record.note) if label else None)
             history.add_action(db, time.time(), room, record.id, f"labelled {label}" if label else "label undone", by)
         return str(outcome)
 

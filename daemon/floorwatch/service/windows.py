@@ -55,8 +55,8 @@ class Windows:
     def open(self, kind: WindowKind, seconds: float, by: str, now: float, place: str = "") -> None:
         if self._open and not kind == self._open.shown.kind == "pause":
             raise FloorwatchError(f"{self._room.name} is busy ({self._open.shown.kind}); end that first")
-        if kind != "pause" and not self._room.hearing:
-            raise FloorwatchError(f"{self._room.name} cannot hear: see `floorwatch status`")
+        if kind != "pause" and self._room.meter() is None:
+            raise FloorwatchError(f"{self._room.name} gets no sound from its card: see `floorwatch status`")
         self._began_at, self._ended_at = self._began_at if self._open else now, now + seconds
         gathered = Gathered("normal" if kind == "enroll_normal" else "fall", self._room.profile.model.front)
         shown = Window(kind=kind, until=utc(time.time() + seconds), by=by)

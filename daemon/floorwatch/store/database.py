@@ -1,10 +1,11 @@
 """Opening the state folder's SQLite files, and the form that sound takes in them."""
 
+import os
 import sqlite3
 import struct
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,10 @@ FORMAT = 1
 class StoreError(FloorwatchError):
     def __init__(self, path: Path, cause: Exception | str) -> None:
         super().__init__(f"{path}: {cause.strerror if isinstance(cause, OSError) else cause}")
-        self.damaged = getattr(cause, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+        # A plain error means that the tables are not ours; one without a code, that a value cannot be decoded.
+        code = getattr(cause, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
+        broken = code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+        self.damaged = broken and isinstance(cause, sqlite3.Error | ValueError)
 
 
 class Database:
@@ -35,6 +39,8 @@ class Database:
                 make_state_dir(self.path.parent)
                 if not self.path.exists():
                     self.path.touch(0o600)
+                    if os.geteuid() == 0:  # under sudo; the service must be able to open it too
+                        os.chown(self.path, (folder := self.path.parent.stat()).st_uid, folder.st_gid)
             exists = self.path.exists() and (write or self.path.stat().st_size > 0)
             with closing(sqlite3.connect(self.path if exists else ":memory:", timeout=10)) as db:
                 db.row_factory = sqlite3.Row
@@ -51,7 +57,7 @@ class Database:
                 with db:
                     db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                     yield db
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.Error, OSError, ValueError) as error:
             raise StoreError(self.path, error) from error
 
     def set_aside(self) -> Path:
@@ -60,6 +66,13 @@ class Database:
             return self.path.rename(self.path.with_name(f"{self.path.name}.damaged-{time.time_ns()}"))
         except OSError as error:
             raise StoreError(self.path, error) from error
+
+    def expire_damaged(self, keep_days: float) -> None:
+        """A copy that was set aside holds clips too."""
+        for path in self.path.parent.glob(f"{self.path.name}.damaged-*"):
+            with suppress(OSError):
+                if abs(time.time() - path.stat().st_ctime) > keep_days * 86400:
+                    path.unlink()
 
     def erase(self) -> None:
         """The file, its journal and every damaged copy."""

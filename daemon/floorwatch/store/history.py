@@ -1,5 +1,6 @@
 """events.db: alarms and near misses, their clips, who did what, and the little that the daemon remembers."""
 
+import contextlib
 import json
 import sqlite3
 import time
@@ -119,12 +120,17 @@ def remember(db: sqlite3.Connection, key: str, value: Any) -> None:
 
 
 def memory(db: sqlite3.Connection) -> dict[str, Any]:
-    return {key: json.loads(value) for key, value in db.execute("SELECT key, value FROM memory")}
+    """Without any value that is damaged: none of them is worth an alarm."""
+    values = {}
+    for key, value in db.execute("SELECT CAST(key AS BLOB), CAST(value AS BLOB) FROM memory"):
+        with contextlib.suppress(ValueError):
+            values[key.decode()] = json.loads(value)
+    return values
 
 
 def open_alarms(db: sqlite3.Connection, node: str) -> list[OpenAlarm]:
     rows = sorted(db.execute("SELECT * FROM events WHERE open"), key=lambda row: row["number"])
-    return [OpenAlarm(**dict(row) | {"node": node, "time": utc(row["time"])}) for row in rows]
+    return [OpenAlarm(**dict(row) | {"node": node, "time": utc(float(row["time"]))}) for row in rows]
 
 
 def latest_closed(db: sqlite3.Connection, count: int) -> list[str]:

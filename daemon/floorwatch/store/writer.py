@@ -86,6 +86,7 @@ class Writer:
                     _attempt(write, db)
                 if prune:
                     history.prune(db, self._keep_clips_days)
+                    self._database.expire_damaged(self._keep_clips_days or 90)
                     self._prune_at = time.monotonic() + PRUNE_S - 1
             with self._progress:
                 for _ in writes:
