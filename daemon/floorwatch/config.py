@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 from itertools import permutations
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -14,6 +15,11 @@ from floorwatch.settings import BesideFile, Table, read_text, read_toml
 
 MAX_ROOMS = 16
 MIN_PASSWORD = 8
+
+
+def _plain_spaces(text: str) -> str:
+    return re.sub(r"\s", " ", text)  # a name pasted from a page may hold a no-break space
+
 
 Name = Annotated[str, AfterValidator(checked_name)]
 Port = Annotated[int, Field(ge=1, le=65535)]
@@ -79,7 +85,9 @@ class Web(Guarded):
 
 class Sensor(Table):
     room: Name = Field(description="the name under which its alarms go out")
-    device: str = Field(min_length=1, description="part of a name that `floorwatch devices` lists")
+    device: Annotated[str, AfterValidator(_plain_spaces)] = Field(
+        min_length=1, description="part of a name that `floorwatch devices` lists"
+    )
     usb_port: str | None = None
     channel: int = Field(1, ge=1, le=MAX_CHANNELS)
     rate_hz: int = Field(44100, ge=MIN_RATE_HZ, le=MAX_RATE_HZ)  # asked for first

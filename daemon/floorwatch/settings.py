@@ -39,7 +39,7 @@ def read_toml(path: Path, shape: type[T]) -> T:
     try:
         return shape.model_validate(tomllib.loads(text), context=path.parent)
     except tomllib.TOMLDecodeError as error:
-        hint = 'text goes in straight quotes, as in key = "text"'
+        hint = 'write key = "text", with straight quotes and ordinary spaces'
         raise FloorwatchError(f"{path}: not valid TOML: {error}; {hint}") from error
     except ValidationError as error:
         raise FloorwatchError(f"{path}: {explain(error, shape)}") from error

@@ -16,6 +16,7 @@ latent = 4
 unit_length = true
 twin_head = 4
 members = 2
+literal_weight = 0.5
 detail = 4
 [loss]
 strategy = "P-N-PAIRS"
@@ -29,6 +30,7 @@ optimiser = "adamw"
 learning_rate = 0.01
 [bank]
 kind = "drawn"
+recorded_others = 5
 [rule]
 k = 3
 """

@@ -31,6 +31,7 @@ def test_a_manifest_as_people_save_it(corpus_folder, change):
     ("old", "new", "words"),
     [
         ("1.wav,fall", "1.wav,Falls", "would train as a non-fall"),
+        ("1.wav,fall", "1.wav,Fall backwards", "would train as a non-fall"),
         ("1.wav,fall", "1.wav,", "line 3: needs both"),
         ("tap/1.wav", "tap/x.wav", "no such file"),
         ("tap/1.wav", "fall/1.wav", "listed twice"),

@@ -73,13 +73,13 @@ def test_the_papers_bank_and_rule(corpus_folder):
 
 def test_a_resumed_run_ends_where_an_unbroken_one_does(corpus_folder, examples, tmp_path, monkeypatch):
     recipe = load_recipe(str(corpus_folder / "tiny.toml"))
-    unbroken, rate = fit.fit(examples, recipe), fit._learning_rate
+    unbroken, rate = fit.fit(examples, examples, recipe), fit._learning_rate
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(fit, "CHECKPOINT_EVERY_S", 0)
         patch.setattr(fit, "_learning_rate", lambda schedule, step: rate(schedule, step) / (step < 20))
-        fit.fit(examples, recipe, tmp_path / "checkpoint")
+        fit.fit(examples, examples, recipe, tmp_path / "checkpoint")
     assert torch.load(tmp_path / "checkpoint/member-0.pt")["steps"] == 20
-    resumed = fit.fit(examples, recipe, tmp_path / "checkpoint")
+    resumed = fit.fit(examples, examples, recipe, tmp_path / "checkpoint")
     assert np.array_equal(fit.embed(resumed, examples.log_mels), fit.embed(unbroken, examples.log_mels))
 
 

@@ -11,7 +11,7 @@ from floorwatch.enrol.archive import Contents
 from floorwatch_training import references
 from floorwatch_training.corpus import Clip, Corpus
 from floorwatch_training.evaluation.splits import Split, by_room
-from floorwatch_training.export import add_scorers
+from floorwatch_training.export import rewrite
 from floorwatch_training.recipe import Recipe
 from floorwatch_training.templates import ENROLLED
 from floorwatch_training.train import train_splits
@@ -29,7 +29,7 @@ def build(corpus: Corpus, recipe: Recipe, out: Path, work: Path, enrolment: Cont
     if folds:
         known = references.Opinions.joined([references.gather(models[fold.name], fold.test) for fold in folds])
         arrays = references.as_arrays(references.calibrate(known, models[WHOLE].rule.threshold))
-    return add_scorers(models[WHOLE], arrays, out)
+    return rewrite(models[WHOLE], out, scorers=models[WHOLE].scorers | arrays)
 
 
 def with_enrolment(corpus: Corpus, enrolment: Contents, folder: Path) -> Corpus:

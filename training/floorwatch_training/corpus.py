@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -19,6 +20,7 @@ from floorwatch.errors import FloorwatchError
 from floorwatch.settings import read_text
 
 MANIFEST = "manifest.csv"
+LIKE_FALL = r"\W*((a|human|person|dummy|real)[_-]?)?(falls?([\W\d_].*)?|falling|fallen|fell)"
 RESPONSES = "impulse_responses"
 
 
@@ -50,8 +52,10 @@ def read_corpus(path: Path) -> Corpus:
     clips = _from_folders(path) if path.is_dir() and not manifest.exists() else _from_manifest(manifest)
     labels = {clip.label for clip in clips}
     for label in sorted(labels - {FALL}):
-        if re.fullmatch(r"((a|human|person|dummy|real)_?)?(falls?|falling|fallen|fell)_?\d*\W*", label):
-            raise FloorwatchError(f"{path}: the label '{label}' would train as a non-fall; write '{FALL}' for falls")
+        if re.fullmatch(LIKE_FALL, label) or not label.isprintable():
+            raise FloorwatchError(
+                f"{path}: the label {label!r} would train as a non-fall; write '{FALL}', or rename it"
+            )
     if FALL not in labels or len(labels) < 2:
         found = ", ".join(sorted(labels)) or "none"
         raise FloorwatchError(f"{path}: needs clips labelled '{FALL}' and other clips; the labels are: {found}")
@@ -135,4 +139,4 @@ def _from_folders(root: Path) -> list[Clip]:
 
 
 def _word(text: str) -> str:
-    return "_".join(text.casefold().split())
+    return "_".join(unicodedata.normalize("NFKC", text).casefold().split())

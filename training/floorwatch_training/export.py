@@ -60,12 +60,11 @@ def write_model(
         (folder / name).write_bytes(content)
 
 
-def add_scorers(source: model.Model, arrays: dict[str, Floats], folder: Path) -> model.Model:
-    """A copy of `source` in `folder`, with more arrays for its scorers."""
+def rewrite(source: model.Model, folder: Path, **changes: Any) -> model.Model:
+    """A copy of `source` in `folder`, with other arguments for `write_model`."""
+    parts: dict[str, Any] = {"bank": source.bank, "scorers": source.scorers, "front": source.front, "rule": source.rule}
     onnx = (source.folder / model.ENCODER).read_bytes()
-    write_model(
-        folder, onnx, source.bank, source.scorers | arrays, source.front, source.rule, source.manifest.made_from
-    )
+    write_model(folder, onnx, **parts | {"made_from": source.manifest.made_from} | changes)
     return model.Model(folder)
 
 

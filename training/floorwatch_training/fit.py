@@ -20,15 +20,21 @@ CHECKPOINT_EVERY_S = 30
 DETAIL_EXAMPLES = 4000
 
 
-def fit(examples: Examples, recipe: Recipe, checkpoints: Path | None = None) -> Joined:
+def fit(examples: Examples, recorded: Examples, recipe: Recipe, checkpoints: Path | None = None) -> Joined:
     """Carries on from whatever is in the folder `checkpoints`."""
     torch.set_num_threads(1)  # so that the result does not depend on the number of cores
     members = [
         _fit_member(examples, recipe, member, checkpoints and checkpoints / f"member-{member}.pt")
         for member in range(recipe.network.members)
     ]
+    literal = None
+    if recipe.network.literal_weight:
+        # Augmentation hides cues that are real, such as the deep bass of a heavy body. This member keeps them.
+        brief = recipe.schedule.model_copy(update={"steps": max(1, recipe.schedule.steps // 3)})
+        briefly = recipe.model_copy(update={"schedule": brief})
+        literal = _fit_member(recorded, briefly, len(members), checkpoints and checkpoints / "literal.pt")
     sample = examples.log_mels[:: 1 + len(examples.log_mels) // DETAIL_EXAMPLES]
-    return Joined(members, torch.from_numpy(sample).float()).eval()
+    return Joined(members, literal, torch.from_numpy(sample).float()).eval()
 
 
 def _fit_member(examples: Examples, recipe: Recipe, member: int, checkpoint: Path | None) -> Encoder:

@@ -64,9 +64,10 @@ class Joined(nn.Module):
     door from a fall, so the detail is the main components of the features before the dense layers.
     """
 
-    def __init__(self, members: list[Encoder], sample: Tensor) -> None:
+    def __init__(self, members: list[Encoder], literal: Encoder | None, sample: Tensor) -> None:
         super().__init__()
         self._members, self.members = members, nn.ModuleList(members)
+        self.literal = literal
         self.shape, self.detail = members[0].shape, None
         if self.shape.detail:
             with torch.no_grad():
@@ -86,7 +87,11 @@ class Joined(nn.Module):
         views = self._members[0].views(log_mel)
         features = [member.features(views) for member in self._members]
         latents = [m.project(own)[:, : self.shape.latent] for m, own in zip(self._members, features, strict=True)]
-        return torch.cat(latents, 1) / len(latents) ** 0.5, functional.normalize(torch.cat(features, 1))
+        latent = torch.cat(latents, 1) / len(latents) ** 0.5
+        if self.literal is not None:
+            its = self.literal.project(self.literal.features(views))[:, : self.shape.latent]
+            latent = torch.cat((latent, its * self.shape.literal_weight), 1)
+        return latent, functional.normalize(torch.cat(features, 1))
 
 
 class Decoder(nn.Module):

@@ -18,16 +18,16 @@ View = Literal["level", "under-peak"]
 class Variations(Table):
     """The chance that each change is made to an example."""
 
-    plain: Chance = 0.33  # none of the changes below, but for a background and a little speed
-    simulated: Chance = 0.06  # a fall from the physical model takes the place of the recorded one
-    blended: Chance = 0.1  # a fall is mixed with another
-    denoised: Chance = 0.1
+    plain: Chance = 0.42  # none of the changes below, but for a background and a little speed
+    simulated: Chance = 0.03  # a fall from the physical model takes the place of the recorded one
+    blended: Chance = 0.15  # a fall is mixed with another
+    denoised: Chance = 0.05
     room: Chance = 0.3
     modes: Chance = 0.7
     colour: Chance = 0.4
-    resonance: Chance = 0.25
+    resonance: Chance = 0.2
     high_pass: Chance = 0.55
-    low_pass: Chance = 0.35
+    low_pass: Chance = 0.3
     background: Chance = 0.5
     clipping: Chance = 0.1
     gain_control: Chance = 0.15
@@ -62,6 +62,7 @@ class Network(Table):
     unit_length: bool = False
     twin_head: int = Field(0, ge=0)  # further outputs, used only by loss.twins
     members: PositiveInt = 1  # encoders trained from different seeds, whose latent spaces are joined
+    literal_weight: NonNegativeFloat = 0  # of one more member, trained briefly on the sounds as recorded
     detail: int = Field(0, ge=0)  # further dimensions, which tell one sound from another
     detail_scale: float = Field(0.3, gt=0)
 
@@ -91,6 +92,8 @@ class Templates(Table):
     held_out_falls: float = Field(0.2, gt=0, lt=1)  # balanced
     falls: PositiveInt = 600  # drawn
     others: PositiveInt = 1400  # drawn
+    recorded_falls: int = Field(0, ge=0)  # drawn, in addition, from the sounds as recorded
+    recorded_others: int = Field(0, ge=0)
 
 
 class Recipe(Table):

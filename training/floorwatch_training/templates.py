@@ -35,11 +35,18 @@ def balanced_bank(encoder: Joined, examples: Examples, kept: set[Clip], rng: Ran
     return _bank(encoder, examples.subset(np.array(chosen)))
 
 
-def drawn_bank(encoder: Joined, examples: Examples, recipe: Recipe, rng: Random) -> Bank:
-    """A random draw from the training examples, in all their variety."""
-    falls = rng.permutation(np.flatnonzero(examples.is_fall))[: recipe.bank.falls]
-    others = rng.permutation(np.flatnonzero(~examples.is_fall))[: recipe.bank.others]
-    return _bank(encoder, examples.subset(np.concatenate((falls, others))))
+def drawn_bank(encoder: Joined, examples: Examples, recorded: Examples, recipe: Recipe, rng: Random) -> Bank:
+    """A random draw from the training examples, in all their variety, and from the sounds as recorded."""
+    sizes = recipe.bank
+    draws = (
+        (examples, True, sizes.falls),
+        (examples, False, sizes.others),
+        (recorded, True, sizes.recorded_falls),
+        (recorded, False, sizes.recorded_others),
+    )
+    return _bank(
+        encoder, *(pool.subset(rng.permutation(np.flatnonzero(pool.is_fall == fall))[:n]) for pool, fall, n in draws)
+    )
 
 
 def rule_for(bank: Bank, recipe: Recipe) -> Rule:
@@ -47,5 +54,6 @@ def rule_for(bank: Bank, recipe: Recipe) -> Rule:
     return Rule(kind="vote", k=bank.falls, threshold=1 / bank.falls) if recipe.rule == "paper" else recipe.rule
 
 
-def _bank(encoder: Joined, examples: Examples) -> Bank:
-    return Bank(embed(encoder, examples.log_mels), examples.labels)
+def _bank(encoder: Joined, *parts: Examples) -> Bank:
+    log_mels = np.concatenate([part.log_mels for part in parts])
+    return Bank(embed(encoder, log_mels), [label for part in parts for label in part.labels])

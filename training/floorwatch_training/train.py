@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from floorwatch_training import templates
 from floorwatch_training.corpus import Corpus
 from floorwatch_training.evaluation.splits import Split
 from floorwatch_training.examples import Examples, as_recorded, augmented
-from floorwatch_training.export import to_onnx, write_model
+from floorwatch_training.export import rewrite, to_onnx, write_model
 from floorwatch_training.fit import fit
 from floorwatch_training.network import Joined
 from floorwatch_training.parallel import on_every_core
@@ -37,12 +38,13 @@ def learn(corpus: Corpus, recipe: Recipe, checkpoint: Path | None = None) -> Tra
     rng, front = np.random.default_rng(recipe.seed), recipe.front_end
     kept = templates.kept_for_bank(corpus.clips, recipe, rng)
     seen = Corpus(tuple(clip for clip in corpus.clips if clip not in kept), corpus.responses)
-    examples = augmented(seen, front, recipe.data, rng) if recipe.data.augment else as_recorded(seen.clips, front)
-    encoder = fit(examples, recipe, checkpoint)
+    recorded = as_recorded(seen.clips, front)
+    examples = augmented(seen, front, recipe.data, rng) if recipe.data.augment else recorded
+    encoder = fit(examples, recorded, recipe, checkpoint)
     if recipe.bank.kind == "balanced":
         bank = templates.balanced_bank(encoder, as_recorded(corpus.clips, front), kept, rng)
     else:
-        bank = templates.drawn_bank(encoder, examples, recipe, rng)
+        bank = templates.drawn_bank(encoder, examples, recorded, recipe, rng)
     return Trained(encoder, bank, templates.rule_for(bank, recipe), examples)
 
 
@@ -53,8 +55,9 @@ def train(corpus: Corpus, recipe: Recipe, folder: Path) -> Model:
     data = {"sha256": fingerprint(corpus), "clips": dict(sources), "falls": sum(c.is_fall for c in corpus.clips)}
     made_from = {"data": data, "recipe": recipe.model_dump(mode="json")}
     with contextlib.suppress(FloorwatchError):
-        if (finished := Model(folder)).manifest.made_from == made_from:
-            return finished
+        finished = Model(folder)
+        if _but_for_rule(finished.manifest.made_from) == _but_for_rule(made_from):
+            return rewrite(finished, folder, rule=templates.rule_for(finished.bank, recipe), made_from=made_from)
     folder.mkdir(parents=True, exist_ok=True)
     checkpoint = folder / f"checkpoint-{hashlib.sha256(repr(made_from).encode()).hexdigest()[:12]}"
     trained = learn(corpus, recipe, checkpoint)
@@ -85,6 +88,11 @@ def fingerprint(corpus: Corpus) -> str:
     for path in corpus.responses:
         digest.update(path.read_bytes())
     return digest.hexdigest()
+
+
+def _but_for_rule(made_from: dict[str, Any]) -> dict[str, Any]:
+    """Another decision rule needs no new training."""
+    return made_from | {"recipe": made_from.get("recipe", {}) | {"rule": None}}
 
 
 def _train_only(corpus: Corpus, recipe: Recipe, folder: Path) -> None:

@@ -20,7 +20,7 @@ SENSITIVITY_STEPS = range(-2, 3)
 STEP = 0.04  # of the threshold
 NEAR_MISS = 0.85  # of the threshold
 CLEAR = 0.05  # this far over the model's threshold, a sound is a fall whatever has been taught as normal
-NEAR, FAR = 1.3, 2.2  # in a shot's reaches: where its lift starts to fade, and has gone
+NEAR, FAR = 1.6, 3.0  # in a shot's reaches: where its lift starts to fade, and has gone
 AS_LOUD_DB, TOO_FAINT_DB = 10.0, 25.0  # under a shot's prominence: likewise
 
 

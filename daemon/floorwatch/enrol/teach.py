@@ -69,6 +69,11 @@ def _teach_fall(lessons: Lessons, model: Model, lesson: Lesson, sounds: Sequence
             f"Enrolled a fall in {lesson.room}: {sound.where}, {snippet.level_db:.0f} dB,"
             f" {snippet.prominence_db:.0f} dB over the background. Until now it {known} (score {score:.2f}). "
         )
+        if score < before.near_miss:
+            outcome.warnings.append(
+                "it is unlike the falls that the model knows, so the room will now alarm more easily. Enrol the room's"
+                " ordinary sounds too, and remove this fall if it was not recorded here."
+            )
         if np.mean(np.abs(snippet.audio) > 0.98) > 0.005:
             outcome.warnings.append("it overloaded the input; lower the gain and enrol it again.")
         if before.shots and min(abs(shot.floor_db - snippet.floor_db) for shot in before.shots) > OTHER_GAIN_DB:

@@ -72,6 +72,16 @@ def evaluate(corpus: Corpus, recipe: Recipe, folder: Path, retrain_shots: int = 
         ]
         for title, trials in (("no enrolment", other), ("one fall and a few ordinary clips enrolled", enrolled)):
             cases += [tally(f"Other microphones, {title}", trials), *_by(lambda t: f"- {t.clip.source}", trials)]
+        foreign = [clip for clip in split.test if clip.is_fall][:: 1 + len(split.test) // 8]
+        misled = [
+            trial
+            for fold in folds
+            for shot in foreign
+            for trial in run(
+                fold.test, teaching.taught(models[fold.name], teaching.commissioning(models[fold.name], shot, []))
+            )
+        ]
+        cases.append(tally("Unheard rooms, with a shot from another microphone enrolled by mistake", misled))
         if retrain_shots:
             cases += retraining.compare(split, models[split.name], recipe, folder, retrain_shots)
 

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from pydantic import BaseModel, computed_field
 from scipy.stats import binomtest, chi2
 
-from floorwatch.detect.detector import Detector, Verdict
+from floorwatch.detect.detector import ONE_FALL_S, Detector, Verdict
+from floorwatch.detect.gate import Event
 from floorwatch.detect.room import RoomProfile
 from floorwatch_training.corpus import Clip, impact_s, samples
 from floorwatch_training.evaluation.channels import RATE_HZ, Channel, unchanged
 
 AT_IMPACT_S = 1.0  # an alarm further from the impact than this was raised by something else
+TUMBLE_DB = 6.0
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,19 @@ def hear(clip: Clip, profile: RoomProfile, channel: Channel = unchanged) -> list
 
 
 def at_impact(clip: Clip, verdicts: Iterable[Verdict]) -> list[Verdict]:
-    return [v for v in verdicts if not clip.is_fall or abs(v.event.offset_s - impact_s(clip)) <= AT_IMPACT_S]
+    return [verdict for verdict in verdicts if not clip.is_fall or is_the_fall(verdict.event, clip)]
+
+
+def is_the_fall(event: Event, clip: Clip) -> bool:
+    """At the impact or, in a tumble, at an earlier one that is nearly as loud."""
+    early_s = impact_s(clip) - event.offset_s
+    if not AT_IMPACT_S < early_s < ONE_FALL_S:
+        return abs(early_s) <= AT_IMPACT_S
+    sound, size = samples(clip.path, RATE_HZ), RATE_HZ // 8
+    earlier, loudest = (
+        sound[max(0, round(at_s * RATE_HZ) - size // 2) :][:size].var() for at_s in (event.offset_s, impact_s(clip))
+    )
+    return bool(earlier >= loudest * 10 ** (-TUMBLE_DB / 10))
 
 
 def run(clips: Iterable[Clip], profile: RoomProfile, channel: Channel = unchanged) -> list[Trial]:

@@ -12,8 +12,8 @@ from floorwatch.arrays import Flags, Floats, Indices
 from floorwatch.detect.features import LogMel
 from floorwatch.detect.frontend import FrontEnd
 from floorwatch.detect.gate import Gate
-from floorwatch_training.corpus import Clip, impact_s, samples
-from floorwatch_training.evaluation.trials import AT_IMPACT_S
+from floorwatch_training.corpus import Clip, samples
+from floorwatch_training.evaluation.trials import is_the_fall
 from floorwatch_training.examples import as_recorded
 from floorwatch_training.fit import embed
 from floorwatch_training.recipe import Recipe, Strategy, load_recipe
@@ -44,7 +44,7 @@ class Heard:
             (index, event)
             for index, clip in enumerate(clips)
             for event in Gate(front).whole(samples(clip.path, front.rate_hz))
-            if not clip.is_fall or abs(event.offset_s - impact_s(clip)) <= AT_IMPACT_S
+            if not clip.is_fall or is_the_fall(event, clip)
         ]
         return cls(clips, np.array([log_mel(event.audio) for _, event in events]), np.array([i for i, _ in events]))
 
