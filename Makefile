@@ -4,13 +4,20 @@ CORPUS ?= ../shared/corpus
 BIN := .venv/bin
 TEST_PACKAGES := chromium git libasound2-plugins libportaudio2 mosquitto openssl pulseaudio pulseaudio-utils systemd
 
-.PHONY: demo test lint soak test-homeassistant test-packages model evaluate study bench arm-wheels docs/schema.json
+.PHONY: demo test test-live test-offline lint soak test-homeassistant test-packages model evaluate study bench arm-wheels docs/schema.json
 
 demo: .venv/box
 	$(BIN)/floorwatch demo
 
 test: lint test-packages
-	$(BIN)/pytest -q
+	$(MAKE) --no-print-directory -j2 --output-sync test-live test-offline
+
+# The live tests mostly wait, so the others run beside them, and yield to them.
+test-live:
+	$(BIN)/pytest -q tests/e2e
+
+test-offline:
+	nice $(BIN)/pytest -q --ignore tests/e2e
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -30,7 +37,7 @@ evaluate: .venv/dev
 	$(BIN)/floorwatch-train evaluate $(CORPUS) --retrain-shots 2
 
 study: .venv/dev
-	$(BIN)/floorwatch-train search $(CORPUS) --trials 12 --pairs 4000
+	$(BIN)/floorwatch-train search $(CORPUS) --trials 12 --pairs 8000
 	$(BIN)/floorwatch-train study $(CORPUS)
 
 bench: .venv/box test-packages

@@ -10,7 +10,7 @@ GOOD = f'node = "flat"\n{SENSOR}'
 
 def load(tmp_path, text, encoding="utf-8"):
     (tmp_path / "config.toml").write_bytes(text.encode(encoding))
-    return load_config(tmp_path / "config.toml")
+    return load_config(tmp_path / "config.toml", to_listen=True)
 
 
 def test_the_example_is_valid():
@@ -37,8 +37,9 @@ def test_paths_start_at_the_config(tmp_path):
         (GOOD + '[mqtt]\nhost = "h"\nca_file = "ca"', "ca_file needs tls"),
         (GOOD + SENSOR, "name of its own"),
         (GOOD + SENSOR.replace("bed", "hall"), "share one input"),
-        (GOOD + "".join(SENSOR.replace("bed", f"r{n}") for n in range(16)), "1 to 16 rooms"),
+        (GOOD + "".join(SENSOR.replace("bed", f"r{n}") for n in range(16)), "at most 16 rooms"),
         (GOOD + SENSOR.replace("bed", "hall") + 'usb_port = "1-1"', "bed could take the card of hall"),
+        ('node = "flat"', "sensor: required"),
         ("node = flat", "not valid TOML.*line 1"),
     ],
 )

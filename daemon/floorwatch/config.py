@@ -114,7 +114,7 @@ class Config(Table):
     model: BesideFile | None = None
     mqtt: Mqtt | None = None
     web: Web = Web()
-    sensor: tuple[Sensor, ...] = Field(description="a [[sensor]] table for each room")
+    sensor: tuple[Sensor, ...] = ()
     alarms: Alarms = Alarms()
     clips: Clips = Clips()
     heartbeat: Heartbeat | None = None
@@ -122,8 +122,8 @@ class Config(Table):
     @field_validator("sensor")
     @classmethod
     def _distinct(cls, sensors: tuple[Sensor, ...]) -> tuple[Sensor, ...]:
-        if not 1 <= len(sensors) <= MAX_ROOMS:
-            raise ValueError(f"a box takes 1 to {MAX_ROOMS} rooms")
+        if len(sensors) > MAX_ROOMS:
+            raise ValueError(f"a box takes at most {MAX_ROOMS} rooms")
         if len({sensor.room.casefold() for sensor in sensors}) < len(sensors):
             raise ValueError("each room needs a name of its own")
         if len({(sensor.device.casefold(), sensor.usb_port, sensor.channel) for sensor in sensors}) < len(sensors):
@@ -138,5 +138,8 @@ class Config(Table):
         return [sensor.room for sensor in self.sensor]
 
 
-def load_config(path: Path | None) -> Config:
-    return read_toml(path or DEFAULT_CONFIG, Config)
+def load_config(path: Path | None, *, to_listen: bool = False) -> Config:
+    config = read_toml(path or DEFAULT_CONFIG, Config)
+    if to_listen and not config.sensor:
+        raise FloorwatchError(f"{path or DEFAULT_CONFIG}: sensor: required (a [[sensor]] table for each room)")
+    return config

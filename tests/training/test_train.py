@@ -127,7 +127,7 @@ def test_evaluate_search_and_study(corpus_folder, tmp_path):
     small = ("--pairs", 16, "--work", tmp_path)
     run("search", corpus, "--trials", 1, *small)
     resumed = run("search", corpus, "--trials", 2, *small)
-    assert "trial 1" in resumed and "trial 0" not in resumed
+    assert resumed.count(" trial ") == 2  # one more for each network
     table = run("study", corpus, "--recipe", recipe, "--models", tmp_path, *small)
     for method in ("NO-PAIRS", "searched", "Original Siamese", "One-shot SVM", "One-class SVM", "floorwatch's recipe"):
         assert method in table

@@ -64,7 +64,8 @@ def rewrite(source: model.Model, folder: Path, **changes: Any) -> model.Model:
     """A copy of `source` in `folder`, with other arguments for `write_model`."""
     parts: dict[str, Any] = {"bank": source.bank, "scorers": source.scorers, "front": source.front, "rule": source.rule}
     onnx = (source.folder / model.ENCODER).read_bytes()
-    write_model(folder, onnx, **parts | {"made_from": source.manifest.made_from} | changes)
+    parts |= {"made_from": source.manifest.made_from, **changes}
+    write_model(folder, onnx, **parts)
     return model.Model(folder)
 
 

@@ -15,7 +15,7 @@ def run(config: Path | None) -> None:
     from floorwatch.config import load_config
     from floorwatch.service.run import run as run_daemon
 
-    run_daemon(load_config(config))
+    run_daemon(load_config(config, to_listen=True))
 
 
 @click.command()
@@ -38,7 +38,7 @@ def doctor(config: Path | None) -> None:
     from floorwatch.doctor import examine
 
     failed = False
-    for check in examine(load_config(config)):
+    for check in examine(load_config(config, to_listen=True)):
         colour = {"ok": "green", "warn": "yellow", "FAIL": "red"}[check.grade]
         click.echo(f"{click.style(check.grade.ljust(4), fg=colour)}  {check.what}: {check.words}")
         failed |= check.grade == "FAIL"
@@ -64,7 +64,7 @@ def status(config: Path | None, state_dir: Path | None, as_json: bool) -> None:
     click.echo(f"last movement: {activity['last_movement'] or 'none yet'}{flags}")
     for room in now["rooms"]:
         state, health = room["state"], room["health"]
-        hearing = f"listening, noise floor {health['noise_db']} dB" if health["ok"] else "CANNOT HEAR"
+        hearing = f"listening, noise floor {health['noise_db'] or 0:.0f} dB" if health["ok"] else "CANNOT HEAR"
         click.echo(f"{state['room']}: {state['status']}, {hearing}")
         for alarm in state["alarms"]:
             kind = "test alarm" if alarm["test"] else "FALL"

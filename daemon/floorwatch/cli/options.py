@@ -37,7 +37,7 @@ class Place:
     state_dir: Path
 
     def room(self, name: str | None) -> str:
-        if self.config:
+        if self.config and self.config.rooms:
             return pick_room(self.config.rooms, name)
         try:
             return checked_name(DEFAULT_ROOM if name is None else name)

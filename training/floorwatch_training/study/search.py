@@ -1,22 +1,26 @@
 """The fall paper's random search over its Table IV.
 
 Our reading: a pool of 0 or 1 is no pooling; a dense layer has 1 to 4096 units, and the last is the latent space; the
-drop rate is a share from 0 to 0.2.
+drop rate is a share from 0 to 0.2. A network too large to decide in about half a millisecond is drawn again.
 """
 
 from collections.abc import Iterator
 from pathlib import Path
 
 import optuna
+import torch
 from optuna.trial import BaseTrial, FixedTrial, TrialState
+from torch.utils.flop_counter import FlopCounterMode
 
 from floorwatch.errors import FloorwatchError
 from floorwatch_training.corpus import Corpus
+from floorwatch_training.network import Encoder
 from floorwatch_training.recipe import Layer, Network, Recipe
 from floorwatch_training.study import methods
 from floorwatch_training.study.folds import make_folds
 from floorwatch_training.train import fingerprint
 
+MOST_OPERATIONS, MOST_WEIGHTS = 40e6, 2e6  # of the encoder, for one event
 NETWORKS = ("autoencoder", "original-siamese")
 
 
@@ -41,6 +45,14 @@ def network(trial: BaseTrial) -> Network:
     )
 
 
+def too_large(recipe: Recipe) -> bool:
+    front = recipe.front_end
+    with torch.device("meta"), FlopCounterMode(display=False) as counter:
+        encoder = Encoder(recipe.network, front)
+        encoder(torch.zeros(1, front.frames, front.bands))
+    return counter.get_total_flops() > MOST_OPERATIONS or sum(w.numel() for w in encoder.parameters()) > MOST_WEIGHTS
+
+
 def run_search(corpus: Corpus, trials: int, pairs: int, work: Path, storage: str | None) -> Iterator[str]:
     """Carries on until the storage holds `trials` finished trials for each network."""
     optuna.logging.set_verbosity(optuna.logging.WARNING)
@@ -57,6 +69,9 @@ def run_search(corpus: Corpus, trials: int, pairs: int, work: Path, storage: str
             trial = study.ask()
             study.sampler = optuna.samplers.RandomSampler(trial.number)  # so that no resumed search repeats itself
             recipe = base.model_copy(update={"network": network(trial)})
+            if too_large(recipe if name == "autoencoder" else methods.original_siamese_recipe(recipe)):
+                study.tell(trial, state=TrialState.PRUNED)
+                continue
             try:
                 if name == "autoencoder":
                     f1 = methods.autoencoder(fold, recipe, fold.validation)[0].normalised_f1
