@@ -34,7 +34,7 @@ model: .venv/dev
 	$(BIN)/floorwatch-train train $(CORPUS) --out models/floorwatch_models/default
 
 evaluate: .venv/dev
-	$(BIN)/floorwatch-train evaluate $(CORPUS) --retrain-shots 2
+	$(BIN)/floorwatch-train evaluate $(CORPUS) --retrain-shots 1
 
 study: .venv/dev
 	$(BIN)/floorwatch-train search $(CORPUS) --trials 12 --pairs 8000

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -21,14 +22,16 @@ def family(pid):
 
 
 def cpu_s(pid):
-    return (
-        sum(
-            int(path.read_text().split()[0])
-            for each in family(pid)
-            for path in Path(f"/proc/{each}/task").glob("*/schedstat")
-        )
-        / 1e9
+    """Of the daemon, of the reader, and of the thread that the virtual card's plug-in runs inside the reader."""
+
+    def spent(paths):
+        return sum(int(path.read_text().split()[0]) for path in paths) / 1e9
+
+    daemon, reader = family(pid)
+    main, *others = sorted(
+        Path(f"/proc/{reader}/task").glob("*/schedstat"), key=lambda path: path.parent.name != str(reader)
     )
+    return np.array([spent(Path(f"/proc/{daemon}/task").glob("*/schedstat")), spent([main]), spent(others)])
 
 
 def start(stack, folder, rooms):
@@ -57,9 +60,10 @@ def run(corpus, folder):
                 card.play(sound[channel], RATE, channel + 1)
             began, before = time.monotonic(), cpu_s(pid)
             time.sleep(WATCH_S - 5)
-            share = (cpu_s(pid) - before) / (time.monotonic() - began)
+            daemon, reader, plug_in = (cpu_s(pid) - before) / (time.monotonic() - began)
+            print(f"{rooms} busy rooms, of a core: daemon {daemon:.2%}, reader {reader:.2%}, plug-in {plug_in:.2%}")
             daemon, reader = (memory_mb(each) for each in family(pid))
-            print(f"{rooms} busy rooms: {share:.2%} of a core; daemon {daemon:.0f} MB, reader {reader:.0f} MB")
+            print(f"{rooms} busy rooms, resident: daemon {daemon:.0f} MB, reader {reader:.0f} MB")
     with ExitStack() as stack:
         latency(stack, *start(stack, folder / "latency", 1))
 
@@ -72,10 +76,12 @@ def latency(stack, box, card, ear):
         ear.messages.clear()
         impact_at = card.play(sounds.scene(1.6, falls=[0.5])) + 0.5
         heard = wait_for(lambda: ear.on("/alarm"))[0]
-        delays.append(heard.at - impact_at)
+        stamped_at = datetime.fromisoformat(heard.body["time"]).timestamp() - time.time() + time.monotonic()
+        delays.append((heard.at - impact_at, heard.at - stamped_at - NEEDED_S))
         ear.send("room0", command="ack", id=heard.body["id"])
         time.sleep(1.2 + rng.uniform(0, 0.1))
-    median, worst = np.quantile(delays, [0.5, 0.99])
-    lost = "lost_audio" in str(box.room()["health"])
-    print(f"{FALLS} falls to a subscriber, both cores busy: median {median:.2f} s, 99th percentile {worst:.2f} s")
-    print(f"{worst - NEEDED_S:.2f} s after the last sample needed, with the player's delay; lost audio: {lost}")
+    print(f"{FALLS} falls with both cores busy; lost audio: {'lost_audio' in str(box.room()['health'])}")
+    for name, each in zip(("from the impact", "from the last sample needed"), np.transpose(delays), strict=True):
+        print(
+            f"to a subscriber, {name}: median {np.median(each):.2f} s, 99th percentile {np.quantile(each, 0.99):.2f} s"
+        )

@@ -10,6 +10,8 @@ from torch.nn import functional
 from floorwatch.detect.frontend import FrontEnd
 from floorwatch_training.recipe import Layer, Network
 
+CHUNK = 32
+
 
 class Encoder(nn.Module):
     """(n, frames, bands) in dB below the loudest cell, to (n, latent + twin head)."""
@@ -32,6 +34,8 @@ class Encoder(nn.Module):
         return self.project(self.features(self.views(log_mel)))
 
     def features(self, views: Tensor) -> Tensor:
+        if len(views) > CHUNK and not self.shape.batch_norm:  # the same sums, in pieces that stay in the cache
+            return torch.cat([self.features(part) for part in torch.split(views, CHUNK)])
         maps: Tensor = self.convolutions(views)
         if self.shape.time_pooling == "mean":
             maps = maps.mean(2)
