@@ -2,7 +2,7 @@ PYTHON ?= python3
 HA_PYTHON ?= python3.13
 CORPUS ?= ../shared/corpus
 BIN := .venv/bin
-TEST_PACKAGES := chromium git libasound2-plugins libportaudio2 mosquitto openssl pulseaudio pulseaudio-utils systemd
+TEST_PACKAGES := chromium git libasound2-plugins libatomic1 libportaudio2 mosquitto openssl pulseaudio pulseaudio-utils systemd
 
 .PHONY: demo test test-live test-offline lint soak test-homeassistant test-packages model evaluate study bench arm-wheels docs/schema.json
 
