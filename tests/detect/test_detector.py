@@ -50,6 +50,10 @@ def test_one_fall_is_one_alarm_and_a_later_fall_is_another(profile):
     assert alarms(profile, sounds.scene(12, falls=[2, 3.6, 8])) == [2, 8]
 
 
+def test_a_faint_false_alarm_does_not_hide_the_fall_after_it(profile):
+    assert alarms(profile, sounds.scene(6, falls=[4]) + 0.1 * sounds.scene(6, falls=[2])) == [2, 4]
+
+
 @pytest.mark.parametrize(("gain", "offset"), [(0.001, 0), (30, 0), (0.05, 0.4)])
 def test_gain_and_offset_through_the_resampler(profile, gain, offset):
     sound = np.concatenate((np.zeros(44100, np.float32), sounds.scene(4, falls=[2], rate=44100) * gain + offset))

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from floorwatch.arrays import Floats
-from floorwatch.detect.detector import ONE_FALL_S, Detector, Verdict
+from floorwatch.detect.detector import Detector, Verdict
+from floorwatch.detect.hold import Hold
 from floorwatch.detect.room import RoomProfile
 
 SAME_IMPACT_S = 0.15
@@ -16,11 +17,10 @@ def judge_channels(profile: RoomProfile, rate_hz: int, channels: int, blocks: It
     if channels == 1:
         yield from Detector(profile, rate_hz).run(block[:, 0] for block in blocks)
         return
-    alarm_s = -math.inf
+    hold = Hold()
     for verdict in _best_of_each(profile, rate_hz, channels, blocks):
         like_a_fall = verdict.fall or verdict.bounce
-        fall = like_a_fall and verdict.event.offset_s - alarm_s >= ONE_FALL_S
-        alarm_s = verdict.event.offset_s if fall else alarm_s
+        fall = like_a_fall and hold.admits(verdict.event)
         yield replace(verdict, fall=fall, bounce=like_a_fall and not fall)
 
 

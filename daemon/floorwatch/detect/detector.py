@@ -8,10 +8,10 @@ import soxr
 
 from floorwatch.arrays import Floats
 from floorwatch.detect.gate import Event, Gate, Meter
+from floorwatch.detect.hold import Hold
 from floorwatch.detect.loudness import Loudness
 from floorwatch.detect.room import RoomProfile
 
-ONE_FALL_S = 2.5  # knees, trunk, head and bounces all land within this
 LOUDEST = 1e6  # beyond any recording, and far enough from overflow in single precision
 
 
@@ -40,7 +40,7 @@ class Detector:
         if rate_hz != front.rate_hz:
             self._resampler = soxr.ResampleStream(rate_hz, front.rate_hz, 1, dtype="float32", quality="MQ")
         self._gate = Gate(front)
-        self._last_alarm_s = -ONE_FALL_S
+        self._hold = Hold()
 
     def push(self, block: Floats) -> list[Verdict]:
         """Verdicts on the impacts that this block completes, each about a second after its impact."""
@@ -83,8 +83,6 @@ class Detector:
             if profile.decider:
                 like_a_fall = profile.decider(Verdict(event, embedding, score, above_usual_db), profile)
         self._loudness.add(event.low_db)
-        fall = like_a_fall and event.offset_s - self._last_alarm_s >= ONE_FALL_S
-        if fall:
-            self._last_alarm_s = event.offset_s
-        near_miss = could_matter and event.offset_s - self._last_alarm_s >= ONE_FALL_S
+        fall = like_a_fall and self._hold.admits(event)
+        near_miss = could_matter and not self._hold.covers(event)
         return Verdict(event, embedding, score, above_usual_db, fall, like_a_fall and not fall, near_miss)

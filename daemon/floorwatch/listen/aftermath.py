@@ -1,7 +1,7 @@
 """What is heard after a fall. It only ever adds to an alarm, and none of its answers means that the person is fine."""
 
 from floorwatch.alarms.messages import Heard
-from floorwatch.detect.detector import ONE_FALL_S
+from floorwatch.detect.hold import ONE_FALL_S
 
 STILL_AFTER_S = 10.0
 RANK: dict[Heard | None, int] = {None: 0, "still": 1, "sound": 2, "footsteps": 3}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -49,6 +50,10 @@ def evaluate(corpus: Corpus, recipe: Recipe, folder: Path, retrain_shots: int = 
     for name, trials in by_fold.items():
         rooms = sorted({trial.clip.room for trial in trials if trial.clip.is_fall})
         cases.append(tally(f"- {name}: {', '.join(rooms[:3])}", trials))
+        cases.append(
+            tally("- the same, counting an alarm anywhere in the clip", [replace(t, alarms=t.anywhere) for t in trials])
+        )
+    cases.append(tally("- clips with more than one alarm", [replace(t, alarms=t.anywhere > 1) for t in unheard]))
     cases.append(tally("- only from the falls' own source", [t for t in unheard if t.clip.source in fall_sources]))
     cases.append(
         tally(

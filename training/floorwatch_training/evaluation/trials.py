@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from pydantic import BaseModel, computed_field
 from scipy.stats import binomtest, chi2
 
-from floorwatch.detect.detector import ONE_FALL_S, Detector, Verdict
+from floorwatch.detect.detector import Detector, Verdict
 from floorwatch.detect.gate import Event
+from floorwatch.detect.hold import ONE_FALL_S
 from floorwatch.detect.room import RoomProfile
 from floorwatch_training.corpus import Clip, impact_s, samples
 from floorwatch_training.evaluation.channels import RATE_HZ, Channel, unchanged
@@ -21,6 +22,7 @@ class Trial:
     clip: Clip
     alarms: int  # in a fall clip, only those at the impact
     score: float  # the best, likewise; 0 if the gate let nothing through
+    anywhere: int  # alarms in the whole clip
 
 
 def hear(clip: Clip, profile: RoomProfile, channel: Channel = unchanged) -> list[Verdict]:
@@ -46,8 +48,16 @@ def is_the_fall(event: Event, clip: Clip) -> bool:
 def run(clips: Iterable[Clip], profile: RoomProfile, channel: Channel = unchanged) -> list[Trial]:
     trials = []
     for clip in clips:
-        verdicts = at_impact(clip, hear(clip, profile, channel))
-        trials.append(Trial(clip, sum(v.fall for v in verdicts), max((v.score for v in verdicts), default=0)))
+        heard = hear(clip, profile, channel)
+        verdicts = at_impact(clip, heard)
+        trials.append(
+            Trial(
+                clip,
+                sum(v.fall for v in verdicts),
+                max((v.score for v in verdicts), default=0),
+                sum(v.fall for v in heard),
+            )
+        )
     return trials
 
 
