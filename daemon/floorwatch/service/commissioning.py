@@ -18,7 +18,6 @@ class Commissioning(BaseModel):
     """Kept across restarts."""
 
     checks: list[Check] = []
-    walked: bool = False
     test_answered_by: str | None = None
     listened_s: float = 0
 

@@ -96,5 +96,3 @@ class Windows:
         self.result = Result(kind=kind, ok=not error, words=str(error or learning.result()))
         if not error and kind == "enroll_fall":
             self._room.watch.habits = Habits()  # the sensor has been set up anew
-        if not error and kind == "enroll_normal":
-            self.commissioning.walked = True
