@@ -4,7 +4,6 @@ import itertools
 import tempfile
 import threading
 import time
-import uuid
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,7 @@ import numpy as np
 import soxr
 
 from floorwatch import synthesis
-from floorwatch.alarms.messages import Alarm, utc
+from floorwatch.alarms.messages import lone_test_alarm
 from floorwatch.arrays import Floats
 from floorwatch.audio.capture import Ear
 from floorwatch.config import Config, Sensor, Web
@@ -56,10 +55,7 @@ def narrate() -> Iterator[str]:
         yield f"{at_s:5.1f} s  {what:<14} {verdict.score:.2f}" + "  ALARM" * verdict.fall
         alarms += [verdict] * verdict.fall
     for verdict in alarms:
-        fields = {"id": str(uuid.uuid4()), "incident": str(uuid.uuid4()), "node": NODE, "room": ROOM, "test": True}
-        alarm = Alarm.model_validate(
-            fields | {"time": utc(time.time()), "score": round(verdict.score, 2), "repeat": False}
-        )
+        alarm = lone_test_alarm(NODE, ROOM, time.time(), round(verdict.score, 2))
         yield f"\nWith a broker, this would go to {Topics(NODE).room(ROOM, 'alarm')}:\n{alarm.payload()}"
 
 

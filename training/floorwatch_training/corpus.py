@@ -85,7 +85,7 @@ def impact_s(clip: Clip) -> float:
     peaks = Gate(front).whole(samples(clip.path, front.rate_hz))
     if not peaks:
         raise FloorwatchError(f"{clip.path}: labelled as a fall, but silent")
-    return max(peaks, key=lambda event: event.level_db + event.low_db).offset_s
+    return max(peaks, key=lambda event: event.loudness_db).offset_s
 
 
 def read_table(path: Path, required: tuple[str, ...]) -> list[tuple[int, dict[str, str]]]:

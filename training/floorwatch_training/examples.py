@@ -88,7 +88,7 @@ def augmented(corpus: Corpus, front: FrontEnd, data: Data, rng: Random) -> Examp
                 break
         else:
             raise FloorwatchError("the gate opens for none of these recordings")
-        log_mels[index] = log_mel(max(events, key=lambda event: event.level_db + event.low_db).audio)
+        log_mels[index] = log_mel(max(events, key=lambda event: event.loudness_db).audio)
         origins[index] = origin
     return Examples(log_mels, origins, clips)
 

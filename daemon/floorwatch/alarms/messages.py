@@ -1,5 +1,6 @@
 """Every payload that the box publishes. docs/mqtt.md describes them; docs/schema.json is made from them."""
 
+import uuid
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -37,6 +38,12 @@ class Alarm(OpenAlarm, Message):
     """<room>/alarm"""
 
     repeat: bool
+
+
+def lone_test_alarm(node: str, room: str, at: float, score: float) -> Alarm:
+    """For a replay or the demo, where no daemon keeps it open."""
+    ids = {"id": str(uuid.uuid4()), "incident": str(uuid.uuid4()), "node": node, "room": room}
+    return Alarm.model_validate(ids | {"time": utc(at), "score": score, "test": True, "repeat": False})
 
 
 class Window(BaseModel):

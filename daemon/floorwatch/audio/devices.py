@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from floorwatch.errors import FloorwatchError
+from floorwatch.errors import CodedError
 
 SOUND_CLASS = Path("/sys/class/sound")
 
@@ -20,10 +20,8 @@ class Device(NamedTuple):
         return f'"{self.name}"' + (f' (usb_port = "{self.usb_port}")' if self.usb_port else "")
 
 
-class CardError(FloorwatchError):
-    def __init__(self, code: str, words: str) -> None:
-        super().__init__(words)
-        self.code = code
+class CardError(CodedError):
+    """The sound card cannot be found or opened."""
 
 
 def portaudio() -> Any:

@@ -12,7 +12,7 @@ def _command(config: Path | None, state_dir: Path | None, room: str | None, comm
     from floorwatch.web.control import Control
 
     control = Control(options.find_place(config, state_dir).state_dir)
-    rooms = [each["state"]["room"] for each in control.status()["rooms"]]
+    rooms = control.rooms()
     click.echo(control.command(rooms[0] if command == "away" else options.pick_room(rooms, room), command, **fields))
 
 

@@ -57,7 +57,7 @@ def _live(place: options.Place, room: str | None, kind: str, seconds: float) -> 
     from floorwatch.web.control import Control
 
     control = Control(place.state_dir)
-    room = options.pick_room([each["state"]["room"] for each in control.status()["rooms"]], room)
+    room = options.pick_room(control.rooms(), room)
     click.echo(control.command(room, "listen", kind=f"enroll_{kind}", seconds=seconds))
     click.echo("Drop the dummy once. Nobody should fall." if kind == "fall" else "Do what is usual in this room.")
     idle_s = 0.0

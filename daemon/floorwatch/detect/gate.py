@@ -27,6 +27,11 @@ class Event:
     floor_db: float
 
     @property
+    def loudness_db(self) -> float:
+        """Of both bands together, as the gate weighs them."""
+        return (self.level_db + self.low_db) / 2
+
+    @property
     def prominence_db(self) -> float:
         """A level that does not depend on the gain."""
         return self.level_db - self.floor_db

@@ -20,6 +20,7 @@ SENSITIVITY_STEPS = range(-2, 3)
 STEP = 0.04  # of the threshold
 NEAR_MISS = 0.85  # of the threshold
 CLEAR = 0.05  # this far over the model's threshold, a sound is a fall whatever has been taught as normal
+OTHER_GAIN_DB = 20.0
 NEAR, FAR = 1.6, 3.0  # in a shot's reaches: where its lift starts to fade, and has gone
 AS_LOUD_DB, TOO_FAINT_DB = 10.0, 25.0  # under a shot's prominence: likewise
 
@@ -84,6 +85,10 @@ class RoomProfile:
     @property
     def clear(self) -> float:
         return self.model.rule.threshold + CLEAR
+
+    def unlike_its_shots(self, floor_db: float) -> bool:
+        """Whether this background is so far from every shot's that the gain or the room must differ."""
+        return min((abs(shot.floor_db - floor_db) for shot in self.shots), default=0) > OTHER_GAIN_DB
 
     def score(self, embedding: Floats, prominence_db: float) -> float:
         """From 0 to 1; higher is more like a fall."""

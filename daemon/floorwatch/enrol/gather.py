@@ -37,15 +37,14 @@ class Gathered:
     def add(self, verdict: Verdict, *, source: str = "", at_s: float | None = None) -> None:
         event, self.events = verdict.event, self.events + 1
         at_s = event.offset_s if at_s is None else at_s
-        level_db = (event.level_db + event.low_db) / 2
-        self.loudest_db = max(self.loudest_db, level_db)
+        self.loudest_db = max(self.loudest_db, event.loudness_db)
         alarmed = verdict.fall or verdict.bounce
         crowded = self._last is not None and self._last[0] == source and 0 <= at_s - self._last[1] < APART_S
         if self.kind == "normal" and (alarmed or (verdict.near_miss and not crowded)):
             heap, most, rank = self._likeliest, LIKELIEST, verdict.score
             self._last = source, at_s
         else:
-            heap, most, rank = self._loudest, LOUDEST, level_db
+            heap, most, rank = self._loudest, LOUDEST, event.loudness_db
             if (len(heap) == most and rank <= heap[0].rank) or not (alarmed or is_impact(event.audio, self._front)):
                 return
         sound = Sound(rank, Snippet.of(event, self._front), verdict.score, f"{source} at {at_s:.1f} s".strip())

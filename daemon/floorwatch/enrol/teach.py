@@ -17,7 +17,6 @@ DB_PER_SCORE = 60.0  # in choosing the fall, 0.1 of score is worth 6 dB of level
 DROWNED_DB = 3.0
 SAME_FALL = 0.7  # of a shot's reach
 SAME_SOUND = 0.002
-OTHER_GAIN_DB = 20.0
 SHOWN = 10
 
 
@@ -76,7 +75,7 @@ def _teach_fall(lessons: Lessons, model: Model, lesson: Lesson, sounds: Sequence
             )
         if np.mean(np.abs(snippet.audio) > 0.98) > 0.005:
             outcome.warnings.append("it overloaded the input; lower the gain and enrol it again.")
-        if before.shots and min(abs(shot.floor_db - snippet.floor_db) for shot in before.shots) > OTHER_GAIN_DB:
+        if before.unlike_its_shots(snippet.floor_db):
             outcome.warnings.append("its background is unlike that of the earlier falls; was it another gain or room?")
     return replace(outcome, taken=f"{outcome.taken}Its id is {lesson.id[:8]}.")
 

@@ -18,7 +18,6 @@ from floorwatch.listen.sensor import SensorWatch
 log = logging.getLogger(__name__)
 
 METER_S = 1.0
-OTHER_GAIN_DB = 20.0
 
 
 class RoomListener:
@@ -110,14 +109,10 @@ class RoomListener:
 
     def remarks(self, now: float) -> list[Finding]:
         remarks = self.notices.current() + self.watch.notices(now)
-        shots, quietest_db = [shot.floor_db for shot in self._profile.shots], self.watch.habits.quietest_today_db
-        if not shots:
+        quietest_db = self.watch.habits.quietest_today_db
+        if not self._profile.shots:
             remarks.append(Finding(code="never_enrolled", message="no fall has been enrolled in this room"))
-        elif (
-            quietest_db
-            and self.watch.habits.listened_s > 600
-            and min(abs(s - quietest_db) for s in shots) > OTHER_GAIN_DB
-        ):
+        elif quietest_db and self.watch.habits.listened_s > 600 and self._profile.unlike_its_shots(quietest_db):
             words = "the enrolled fall was recorded at another gain or in another room; enrol one here"
             remarks.append(Finding(code="enrolment_mismatch", message=words))
         return remarks

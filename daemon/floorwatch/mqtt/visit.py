@@ -5,16 +5,14 @@ from types import TracebackType
 from typing import Self
 
 from floorwatch.config import Mqtt
-from floorwatch.errors import FloorwatchError
+from floorwatch.errors import CodedError
 from floorwatch.mqtt.link import Callbacks, Link, delivered
 
 PATIENCE_S = 6.0
 
 
-class BrokerError(FloorwatchError):
-    def __init__(self, code: str, words: str) -> None:
-        super().__init__(words)
-        self.code = code
+class BrokerError(CodedError):
+    """The broker cannot be reached, or refuses us."""
 
 
 class Visit:

@@ -1,12 +1,11 @@
 """Sends a replay's alarms to a broker, always as tests."""
 
 import time
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
-from floorwatch.alarms.messages import Alarm, utc
+from floorwatch.alarms.messages import lone_test_alarm
 from floorwatch.config import Config, Mqtt
 from floorwatch.errors import FloorwatchError
 from floorwatch.mqtt.topics import Topics
@@ -29,10 +28,7 @@ def publisher(address: str, config: Config | None, room: str) -> Iterator[Callab
     node = config.node if config else NODE_WITHOUT_CONFIG
 
     def publish(found: Found) -> None:
-        ids = {"id": str(uuid.uuid4()), "incident": str(uuid.uuid4()), "node": node, "room": room}
-        alarm = Alarm.model_validate(
-            ids | {"time": utc(time.time()), "score": found.score, "test": True, "repeat": False}
-        )
+        alarm = lone_test_alarm(node, room, time.time(), found.score)
         visit.publish(Topics(node).room(room, "alarm"), alarm.payload())
 
     with Visit(broker) as visit:

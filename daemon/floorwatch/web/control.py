@@ -16,10 +16,6 @@ from floorwatch.names import CONTROL_SOCKET
 PATIENCE_S = 30
 
 
-class NotRunning(FloorwatchError):
-    pass
-
-
 @contextmanager
 def socket_path(state_dir: Path) -> Iterator[Path]:
     """A socket's path may have only about 100 bytes, so a long one goes by way of its folder's descriptor."""
@@ -38,6 +34,9 @@ class Control:
     def status(self) -> Any:
         return self._request("GET", "/api/status")
 
+    def rooms(self) -> list[str]:
+        return [room["state"]["room"] for room in self.status()["rooms"]]
+
     def command(self, room: str, command: str, **fields: Any) -> str:
         body = json.dumps({"command": command, **fields})
         return str(self._request("POST", "/api/command?" + urlencode({"room": room}), body)["words"])
@@ -54,7 +53,7 @@ class Control:
         except PermissionError as error:
             raise FloorwatchError(f"{self._state_dir}: permission denied; try again with sudo") from error
         except (FileNotFoundError, ConnectionRefusedError) as error:
-            raise NotRunning(f"no floorwatch daemon is running on the state folder {self._state_dir}") from error
+            raise FloorwatchError(f"no floorwatch daemon is running on the state folder {self._state_dir}") from error
         except (OSError, http.client.HTTPException) as error:
             raise FloorwatchError(f"the daemon on {self._state_dir} does not answer ({error})") from error
         if response.status != 200:
