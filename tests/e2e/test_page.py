@@ -92,8 +92,13 @@ def test_an_alarm_its_acknowledgement_and_a_label(box, card, ear, page):
     press(page, "History", "link")
     sees(page, "Cleared by page")
     expect(page.get_by_role("img", name="Spectrogram")).to_be_visible()
+    held = []
+    page.route(re.compile("/sound"), lambda route: held.append(route))
     press(page, "Play")
-    page.get_by_text("Why, and who did what").press("Enter")
+    page.get_by_text("Why, and who did what").focus()
+    wait_for(lambda: page.evaluate("true") and held)[0].continue_()
+    expect(page.get_by_text("sound played")).to_be_attached()  # the card has been redrawn under the focus
+    page.keyboard.press("Enter")
     sees(page, "sound played")
     sees(page, re.compile(r"^fall, 0\.\d\d"))
     page.get_by_label("A note").fill("<b>the door</b>")

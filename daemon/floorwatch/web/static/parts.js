@@ -16,11 +16,14 @@ export function live(tag, draw) {
     const key = JSON.stringify(data);
     if (key === drawn) return;
     drawn = key;
-    const buttons = () => [...node.querySelectorAll("button, input")];
-    const focused = buttons().indexOf(document.activeElement);
+    const controls = () => [...node.querySelectorAll("button, input, summary")];
+    const focused = document.activeElement;
+    const place = controls().indexOf(focused);
     node.replaceChildren(...[draw(data)].flat(2).filter(Boolean));
+    if (place < 0) return;
     // Not onto another alarm's button, where a second key press would clear it unseen.
-    if (focused >= 0) (node.closest("#alarms") ? document.querySelector("main") : buttons()[focused])?.focus();
+    const successor = node.closest("#alarms") ? document.querySelector("main") : controls()[place];
+    (focused.isConnected ? focused : successor)?.focus();
   };
   return node;
 }
