@@ -46,6 +46,18 @@ def test_block_size_never_changes_a_verdict(profile, rate, size):
     assert verdicts(np.split(sound, range(size, len(sound), size))) == verdicts([sound]) != []
 
 
+@given(fed_s=st.floats(2.5, 2.9))
+def test_it_knows_how_much_sound_the_next_verdict_needs(profile, fed_s):
+    sound, fed = sounds.scene(4, falls=[2]), round(fed_s * 8000)
+    detector = Detector(profile, 8000)
+    detector.push(sound[:15000])
+    assert detector.awaited_s == np.inf
+    assert not detector.push(sound[15000:fed])
+    last = fed + round(detector.awaited_s * 8000) - 1
+    assert not detector.push(sound[fed:last])
+    assert detector.push(sound[last : last + 1])[0].fall
+
+
 def test_one_fall_is_one_alarm_and_a_later_fall_is_another(profile):
     assert alarms(profile, sounds.scene(12, falls=[2, 3.6, 8])) == [2, 8]
 

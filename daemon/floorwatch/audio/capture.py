@@ -20,6 +20,7 @@ from floorwatch.config import Sensor
 log = logging.getLogger(__name__)
 
 PIPE_BYTES = 1 << 20  # six seconds of one channel
+READ_BYTES = 1 << 16  # at a time, so that a backlog on one card does not hold up the others
 STALL_S = 3.0
 START_S = 6.0  # a slow box needs a while to start Python and list its cards
 
@@ -27,6 +28,8 @@ START_S = 6.0  # a slow box needs a while to start Python and list its cards
 class Ear(Protocol):
     """What listens to one channel."""
 
+    @property
+    def awaited_s(self) -> float: ...
     def start(self, rate_hz: int) -> None: ...
     def hear(self, block: Floats, ended_at: float, *, after_loss: bool = False) -> None: ...
     def stop(self, code: str, words: str) -> None: ...
@@ -82,9 +85,10 @@ class Card:
         except OSError as error:
             self._lose(f"cannot start reading the sound card: {error.strerror}", now)
             return
-        assert self._process.stdout
+        assert self._process.stdin and self._process.stdout
         pipe = self._process.stdout.fileno()
         os.set_blocking(pipe, False)
+        os.set_blocking(self._process.stdin.fileno(), False)
         with contextlib.suppress(OSError, AttributeError):
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
         self._received.clear()
@@ -92,7 +96,7 @@ class Card:
         self._selector.register(self._process.stdout, selectors.EVENT_READ, lambda now: self._read(pipe, now))
 
     def _read(self, pipe: int, now: float) -> None:
-        data = os.read(pipe, 1 << 16)
+        data = os.read(pipe, READ_BYTES)
         if not data:
             self._lose(self._last_words or "the sound card has gone; check its plug", now)
             return
@@ -124,6 +128,13 @@ class Card:
             for sensor, ear in zip(self._sensors, self._ears, strict=True):
                 block = np.ascontiguousarray(frames[:, sensor.channel - 1])
                 ear.hear(block, sent_at, after_loss=kind == reader.SOUND_AFTER_LOSS)
+            if (awaited_s := min(ear.awaited_s for ear in self._ears)) < reader.BLOCK_S:
+                self._ask_for_sound(sent_at + awaited_s + reader.PERIOD_S)
+
+    def _ask_for_sound(self, at: float) -> None:
+        assert self._process and self._process.stdin
+        with contextlib.suppress(OSError):  # a reader that is stuck or gone shows it by its silence
+            os.write(self._process.stdin.fileno(), reader.REQUEST.pack(at))
 
     def _lose(self, words: str, now: float) -> None:
         self.close()

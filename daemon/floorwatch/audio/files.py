@@ -22,7 +22,7 @@ from floorwatch.names import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
 STDIN = "-"
 SUFFIXES = {".wav", ".wave", ".w64", ".rf64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc"}
 SUFFIXES |= {".au", ".caf", ".m4a"}  # an m4a in a folder gets its message instead of being passed over
-BLOCK_SAMPLES = 1 << 19
+BLOCK_SAMPLES = 1 << 18  # few enough to stay in the cache
 PIPE_BLOCK_S = 0.1  # a pipe may be live
 
 
@@ -96,7 +96,10 @@ class Recording:
         self._stack.close()
 
     def _read(self, size: int) -> Floats:
-        block: Floats = self._sound.read(size, dtype="float32", always_2d=True)[:, self._columns]
+        # libsndfile takes five times as long as numpy to turn 16-bit samples into floats.
+        dtype, scale = ("int16", 2**-15) if self._sound.subtype == "PCM_16" else ("float32", 1)
+        block: Floats = self._sound.read(size, dtype, always_2d=True)[:, self._columns].astype(np.float32, copy=False)
+        block *= scale
         return block
 
     def _open(self, stack: ExitStack) -> soundfile.SoundFile:

@@ -2,10 +2,16 @@
 
 PortAudio finds a new card only by stopping every stream in its process, and a call into a frozen card may never
 return. With a reader for each card, the daemon can kill one and lose nothing from the others.
+
+Waking up is most of what listening costs, so sound goes in long blocks. When an impact is waiting for the end of its
+window, the daemon asks for the next block early.
 """
 
+import contextlib
+import ctypes
 import json
 import os
+import select
 import struct
 import sys
 import threading
@@ -16,7 +22,9 @@ from floorwatch.audio.devices import CardError, Device, choose, inputs, portaudi
 
 HEADER = struct.Struct("<BId")  # kind, bytes that follow, monotonic time
 OPENED, TROUBLE, SOUND, SOUND_AFTER_LOSS = range(4)
-BLOCK_S = 0.1
+REQUEST = struct.Struct("<d")  # from the daemon: the monotonic time at which it wants the next block
+BLOCK_S = 0.25
+PERIOD_S, PERIODS = 0.02, 40  # the card's buffer
 RETRY_S = 1.0
 
 
@@ -25,11 +33,13 @@ def open_stream(device: Device, rate_hz: int, channels: int) -> Any:
     if channels > device.channels:
         raise CardError("no_card", f"{device} has no channel {channels}; it has {device.channels}")
     sounddevice = portaudio()
+    with contextlib.suppress(AttributeError):  # only ALSA has it, and would split any buffer into four periods
+        ctypes.CDLL(sounddevice._libname).PaAlsa_SetNumPeriods(PERIODS)
     for rate in dict.fromkeys((rate_hz, device.rate_hz, 48000, 16000)):
         for count in dict.fromkeys((channels, min(max(channels, 2), device.channels), device.channels)):
             try:
                 return sounddevice.RawInputStream(
-                    rate, round(rate * BLOCK_S), device.number, count, "float32", latency=4 * BLOCK_S
+                    rate, round(rate * PERIOD_S), device.number, count, "float32", latency=(PERIODS - 1) * PERIOD_S
                 )
             except sounddevice.PortAudioError as error:
                 refusal = error
@@ -52,9 +62,17 @@ def _copy(device: Device, rate_hz: int, channels: int) -> None:
     stream = open_stream(device, rate_hz, channels)
     stream.start()
     _send(OPENED, json.dumps([device.name, round(stream.samplerate), stream.channels]).encode())
+    block_s = min(BLOCK_S, stream.latency / 3)  # a card may grant a smaller buffer
     while True:
-        samples, lost = stream.read(stream.blocksize)
+        _rest(time.monotonic() + block_s)
+        samples, lost = stream.read(max(stream.read_available, stream.blocksize))
         _send(SOUND_AFTER_LOSS if lost else SOUND, bytes(samples))
+
+
+def _rest(until: float) -> None:
+    """Or until an earlier time that the daemon asks for."""
+    while select.select([0], [], [], max(0, until - time.monotonic()))[0]:
+        until = min(until, *REQUEST.unpack(os.read(0, REQUEST.size)))
 
 
 def _send(kind: int, payload: bytes) -> None:
@@ -63,7 +81,10 @@ def _send(kind: int, payload: bytes) -> None:
 
 
 def _end_with_daemon() -> None:
-    os.read(0, 1)
+    """Even while the card is frozen."""
+    closing = select.poll()
+    closing.register(0, select.POLLHUP)
+    closing.poll()
     os._exit(0)
 
 

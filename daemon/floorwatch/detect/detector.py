@@ -62,6 +62,11 @@ class Detector:
         """No later verdict will lie before this time."""
         return self._gate.decided_s
 
+    @property
+    def awaited_s(self) -> float:
+        """About how much more sound the next verdict needs; infinite until an impact is in sight."""
+        return self._gate.awaited_s
+
     def meter(self, span_s: float = 0.25) -> Meter:
         return self._gate.meter(span_s)
 

@@ -23,8 +23,7 @@ class LogMel:
         bins_hz = np.fft.rfftfreq(size, 1 / front.rate_hz)
         edges = band_edges_hz(front)
         triangles = [np.interp(bins_hz, edges[band : band + 3], [0, 1, 0]) for band in range(front.bands)]
-        # Each row twice, for the squared real and imaginary parts that lie side by side in a spectrum.
-        self._filters = np.repeat(np.array(triangles, np.float32).T, 2, axis=0)
+        self._filters = np.array(triangles, np.float32).T.copy()
 
     def __call__(self, audio: Floats) -> Floats:
         front = self._front
@@ -36,7 +35,8 @@ class LogMel:
         centred *= self._taper
         # With a norm, numpy keeps the transform in single precision, which is twice as fast.
         parts = np.fft.rfft(centred, norm="ortho").view(np.float32)
-        mel = np.square(parts, out=parts) @ self._filters
+        parts *= parts
+        mel = (parts[:, ::2] + parts[:, 1::2]) @ self._filters
         if not power.all() and (heard := silence.heard(power)).any():
             # Digital silence would be a cue that no sensor gives: show the quiet end of the rest in its place.
             mel[~heard] = np.sort(mel[heard], axis=0)[np.count_nonzero(heard) // 8]

@@ -55,6 +55,7 @@ class Gate:
         self._samples: Floats = np.zeros(front.impact_sample, np.float32)
         self._powers: Floats = np.zeros((2, front.before_hops), np.float32)  # whole band, low band
         self._first_hop = -front.before_hops
+        self.awaited_s = math.inf  # the sound still needed to complete the next impact's window, as far as is known
 
     @property
     def decided_s(self) -> float:
@@ -121,22 +122,26 @@ class Gate:
     def _find(self, windows: int) -> list[Event]:
         front = self._front
         levels = self._levels()
-        amplitudes = np.sqrt(levels[:, front.before_hops - front.peak_hops :][:, : windows + 2 * front.peak_hops])
+        amplitudes = np.sqrt(levels[:, front.before_hops - front.peak_hops :])
         loudness = amplitudes[0] * amplitudes[1]
         nearby = _running_max(loudness, front.peak_hops)
-        middle = loudness[front.peak_hops : front.peak_hops + windows]
-        peaks = (middle > nearby[:windows]) & (middle >= nearby[front.peak_hops + 1 :])
+        middle = loudness[front.peak_hops : -front.peak_hops]
+        peaks = (middle > nearby[: len(middle)]) & (middle >= nearby[front.peak_hops + 1 :])
         rise = 10 ** (front.rise_db / 10)
-        events = []
+        events, self.awaited_s = [], math.inf
         for start in np.flatnonzero(peaks).tolist():
             # The window's outer hops depend on sound beyond it, which a small block has not brought yet.
             edge = silence.EDGE + 1
             floor, low_floor = self._floor(levels[:, start + edge : start + front.window_hops - edge]).tolist()
             level, low = levels[:, start + front.before_hops].tolist()
-            if level >= floor * rise or low >= low_floor * rise:
-                offset_s = (self._first_hop + start + front.before_hops) * front.hop / front.rate_hz
-                audio = self._samples[start * front.hop :][: front.window_samples].copy()
-                events.append(Event(offset_s, audio, _db(level), _db(low), _db(floor)))
+            if level < floor * rise and low < low_floor * rise:
+                continue
+            audio = self._samples[start * front.hop :][: front.window_samples]
+            if start >= windows:
+                self.awaited_s = (front.window_samples - len(audio)) / front.rate_hz
+                break
+            offset_s = (self._first_hop + start + front.before_hops) * front.hop / front.rate_hz
+            events.append(Event(offset_s, audio.copy(), _db(level), _db(low), _db(floor)))
         return events
 
 

@@ -82,7 +82,7 @@ def _teach_fall(lessons: Lessons, model: Model, lesson: Lesson, sounds: Sequence
 
 def _teach_normal(lessons: Lessons, model: Model, lesson: Lesson, sounds: Sequence[Sound]) -> Outcome:
     profile = load_profile(lessons, model, lesson.room)
-    learned = list(profile.normals.bank.embeddings) if profile.normals else []
+    learned = profile.normals.bank.embeddings if profile.normals else model.bank.embeddings[:0]
     kept, held_back = [], []
     for sound in sounds:
         embedding = model.encoder(sound.snippet.window(model.front))
@@ -92,9 +92,9 @@ def _teach_normal(lessons: Lessons, model: Model, lesson: Lesson, sounds: Sequen
             held_back.append(f"{sound.where}: it is so like the fall enrolled here that learning it would lose falls.")
         elif len(learned) >= MAX_SNIPPETS["normal"]:
             held_back.append(f"{sound.where}: the room is full; make room with `floorwatch enroll remove`.")
-        elif not learned or np.abs(np.array(learned) - embedding).max(axis=1).min() > SAME_SOUND:
+        elif (np.abs(learned - embedding).max(axis=1) > SAME_SOUND).all():
             kept.append(sound.snippet)
-            learned.append(embedding)
+            learned = np.vstack((learned, embedding))
     if not kept:
         return Outcome("Nothing was learned." if held_back else "There was nothing new to learn.", held_back)
     lessons.add(lesson, kept, model)

@@ -33,8 +33,8 @@ class RoomListener:
         self._moved_at: float | None = None
         self._detector: Detector | None = None
         self._loudness = Loudness()
-        self._rate_hz = self._frames = 0
-        self._ended_at = self._metered_at = 0.0
+        self._rate_hz = self._frames = self._metered = 0
+        self._ended_at = 0.0
         self._sound_at = self._walk_began_at = self._failed_at = -math.inf
         self._hearing_since = math.inf
         self._logged: list[Finding] = self.problems(0)
@@ -50,7 +50,8 @@ class RoomListener:
             self._detector.profile = profile
 
     def start(self, rate_hz: int) -> None:
-        self._detector, self._rate_hz, self._frames = Detector(self._profile, rate_hz, self._loudness), rate_hz, 0
+        self._detector, self._rate_hz = Detector(self._profile, rate_hz, self._loudness), rate_hz
+        self._frames = self._metered = 0
         self._movements = Movements(self._profile.model.front)
 
     def hear(self, block: Floats, ended_at: float, *, after_loss: bool = False) -> None:
@@ -61,9 +62,9 @@ class RoomListener:
         self.watch.block(block, len(block) / self._rate_hz, ended_at, after_loss=after_loss)
         if self._frames == len(block):
             self.tick(ended_at)
-        if ended_at - self._metered_at >= METER_S:
-            meter, self._metered_at = detector.meter(METER_S), ended_at
-            self.watch.level(meter.level_db, meter.floor_db, METER_S, ended_at)
+        if (span_s := (self._frames - self._metered) / self._rate_hz) >= METER_S or self.noise_db is None:
+            meter, self._metered = detector.meter(span_s), self._frames
+            self.watch.level(meter.level_db, meter.floor_db, span_s, ended_at)
             self.noise_db = round(meter.floor_db)
 
     def stop(self, code: str, words: str) -> None:
@@ -83,6 +84,10 @@ class RoomListener:
     @property
     def hearing(self) -> bool:
         return self._hearing_since < math.inf
+
+    @property
+    def awaited_s(self) -> float:
+        return self._detector.awaited_s if self._detector else math.inf
 
     def take_movement(self) -> float | None:
         """When someone moved, if they have since the last call."""

@@ -1,6 +1,5 @@
 """Many recordings to findings, in order, on every core."""
 
-import os
 import signal
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +10,7 @@ from typing import Literal, NamedTuple
 
 from floorwatch.arrays import Floats
 from floorwatch.audio.files import STDIN, Recording
+from floorwatch.cores import cores
 from floorwatch.detect.channels import judge_channels
 from floorwatch.detect.detector import Verdict
 from floorwatch.detect.model import Model
@@ -76,9 +76,8 @@ def verdicts(
 def replay_files(paths: Sequence[str], job: Job, progress: Progress) -> Iterator[Found | FloorwatchError]:
     """A file that fails gives its error, and the rest go on."""
     profile_for(job)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
-    sizes = [_cost(path) for path in paths]
-    if cores == 1 or len(paths) == 1 or None in sizes or sum(filter(None, sizes)) < WORTH_A_POOL_BYTES:
+    workers, sizes = cores(), [_cost(path) for path in paths]
+    if workers == 1 or len(paths) == 1 or None in sizes or sum(filter(None, sizes)) < WORTH_A_POOL_BYTES:
         for index, path in enumerate(paths):
             progress.at(index)
             yield from _replay(path, job, lambda share, index=index: progress.at(index + share))  # type: ignore[misc]
@@ -86,7 +85,7 @@ def replay_files(paths: Sequence[str], job: Job, progress: Progress) -> Iterator
     import multiprocessing
 
     # Forked workers share the loaded model, which has no threads to lose.
-    with multiprocessing.get_context("fork").Pool(cores, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
+    with multiprocessing.get_context("fork").Pool(workers, signal.signal, (signal.SIGINT, signal.SIG_IGN)) as pool:
         running: deque[tuple[int, multiprocessing.pool.AsyncResult[list[Found | FloorwatchError]]]] = deque()
         start = size = 0
         for stop in range(1, len(paths) + 1):
@@ -94,7 +93,7 @@ def replay_files(paths: Sequence[str], job: Job, progress: Progress) -> Iterator
             if size >= TASK_BYTES or stop == len(paths):
                 running.append((stop, pool.apply_async(_replay_all, (paths[start:stop], job))))
                 start, size = stop, 0
-            while len(running) > (2 * cores if stop < len(paths) else 0):
+            while len(running) > (2 * workers if stop < len(paths) else 0):
                 done, task = running.popleft()
                 yield from task.get()
                 progress.at(done)

@@ -17,6 +17,7 @@ from floorwatch.alarms.book import REMEMBERED
 from floorwatch.alarms.messages import Finding, Health, OpenAlarm, State, utc
 from floorwatch.alarms.notices import Notices
 from floorwatch.audio.capture import Ear, Source, cards
+from floorwatch.audio.reader import BLOCK_S
 from floorwatch.config import Config
 from floorwatch.detect.model import Model
 from floorwatch.detect.room import RoomProfile
@@ -157,7 +158,8 @@ class Daemon:
     def _listen(self, feeds: list[Source]) -> None:
         ticked_at = time.monotonic()
         while not self._stopping:
-            ready = self._selector.select(max(0.0, ticked_at + TICK_S - time.monotonic()))
+            # A little late, so that a tick usually shares a wake-up with a block of sound.
+            ready = self._selector.select(max(0.0, ticked_at + TICK_S + BLOCK_S - time.monotonic()))
             now = time.monotonic()
             for key, _ in ready:
                 key.data(now)

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import os
 import queue
 import signal
 import sys
@@ -26,6 +27,8 @@ class _Dropping(QueueHandler):
 
 def run(config: Config, sources: Callable[[Daemon], list[Source]] | None = None) -> None:
     password = config.web.page_password() if config.web.enabled else None
+    # soxr works in bursts. Shorter ones give the same sound up to 60 ms sooner, for a tenth more of its time.
+    os.environ.update(SOXR_MIN_DFT_SIZE="8", SOXR_LARGE_DFT_SIZE="8")
     with exclusive(config.state_dir):
         daemon = Daemon(config, Model(config.model))
         _start_log()
