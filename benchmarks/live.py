@@ -1,8 +1,10 @@
 """The running daemon with its readers, on a virtual card, with a real broker and the page up."""
 
+import re
 import subprocess
 import sys
 import time
+from collections import Counter
 from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
@@ -13,6 +15,7 @@ from benchmarks.common import RATE, busy_sound, cost, memory_mb
 from tests.support import sounds
 from tests.support.parts import FLOORWATCH, Box, Broker, Card, Subscriber, wait_for
 
+MAPPING = r"\w+-\w+ \S{4} (\w+) \S+ (\d+).*?Rss: +(\d+).*?Anonymous: +(\d+)"
 WATCH_S, FALLS = 60, 100
 NEEDED_S = 0.92  # of sound after the impact
 
@@ -32,6 +35,17 @@ def cpu_s(pid):
         Path(f"/proc/{reader}/task").glob("*/schedstat"), key=lambda path: path.parent.name != str(reader)
     )
     return np.array([spent(Path(f"/proc/{daemon}/task").glob("*/schedstat")), spent([main]), spent(others)])
+
+
+def together_mb(pids):
+    """Resident, with each part of a library that they share counted once."""
+    parts = Counter()
+    for pid in pids:
+        maps = Path(f"/proc/{pid}/smaps").read_text()
+        for offset, inode, resident, own in re.findall(MAPPING, maps, re.S):
+            parts[pid] += int(own)
+            parts[inode, offset] = max(parts[inode, offset], int(resident) - int(own))
+    return parts.total() / 1024
 
 
 def start(stack, folder, rooms):
@@ -63,7 +77,8 @@ def run(corpus, folder):
             daemon, reader, plug_in = (cpu_s(pid) - before) / (time.monotonic() - began)
             print(f"{rooms} busy rooms, of a core: daemon {daemon:.2%}, reader {reader:.2%}, plug-in {plug_in:.2%}")
             daemon, reader = (memory_mb(each) for each in family(pid))
-            print(f"{rooms} busy rooms, resident: daemon {daemon:.0f} MB, reader {reader:.0f} MB")
+            both = together_mb(family(pid))
+            print(f"{rooms} busy rooms, resident: daemon {daemon:.0f} MB, reader {reader:.0f} MB, both {both:.0f} MB")
     with ExitStack() as stack:
         latency(stack, *start(stack, folder / "latency", 1))
 
@@ -83,5 +98,5 @@ def latency(stack, box, card, ear):
     print(f"{FALLS} falls with both cores busy; lost audio: {'lost_audio' in str(box.room()['health'])}")
     for name, each in zip(("from the impact", "from the last sample needed"), np.transpose(delays), strict=True):
         print(
-            f"to a subscriber, {name}: median {np.median(each):.2f} s, 99th percentile {np.quantile(each, 0.99):.2f} s"
+            f"to a subscriber, {name}: median {np.median(each):.3f} s, 99th percentile {np.quantile(each, 0.99):.3f} s"
         )

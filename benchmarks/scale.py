@@ -15,6 +15,7 @@ from floorwatch.alarms.book import Book
 from floorwatch.alarms.messages import utc
 from floorwatch.detect.detector import Detector
 from floorwatch.detect.model import Model
+from floorwatch.detect.room import RoomProfile
 from floorwatch.enrol.profile import load_profile
 from floorwatch.store import history, lessons
 from floorwatch.store.snippet import Snippet
@@ -75,8 +76,9 @@ def room(hour, folder, *, old):
             history.add_clip(db, event_id, snippets[0])
         history.prune(db, 7)
 
-    profile, fall = load_profile(store, model, "bedroom"), sounds.scene(1.7, falls=[0.7])
-    costs = {"alarm": timed(lambda: list(Detector(profile, 8000).run([fall])), 200)}
+    # Only a sound that is not clearly a fall is compared with all that the room has learned.
+    profile, fall = load_profile(store, model, "bedroom"), sounds.doubtful(RoomProfile(model))
+    costs = {"doubtful alarm": timed(lambda: list(Detector(profile, 8000).run([fall])), 200)}
     costs["events"] = cost(*FLOORWATCH, "events", "--all", "--config", box.config, best_of=3).wall_s
     try:
         box.start()

@@ -32,7 +32,7 @@ def checkout(tmp_path):
     return shutil.copytree(REPO, tmp_path / "checkout", ignore=skipped)
 
 
-def test_install_upgrade_roll_back_and_uninstall(checkout, tmp_path, request):
+def test_install_upgrade_roll_back_and_uninstall(checkout, tmp_path, broker, request):
     root, stubs = tmp_path / "root", tmp_path / "stubs"
     stubs.mkdir()
     for name in ("systemctl", "useradd", "userdel", "chown", "journalctl"):
@@ -50,20 +50,8 @@ def test_install_upgrade_roll_back_and_uninstall(checkout, tmp_path, request):
         root / "usr/local/bin/floorwatch",
         root / "etc/floorwatch/config.toml",
     )
-    first = run(
-        install,
-        "--node",
-        'flat "12"',
-        "--room",
-        "bed",
-        "--device",
-        "USB",
-        "--broker",
-        "127.0.0.1:1",
-        "--username",
-        "u",
-        input="pw",
-    )
+    answers = "--node", 'flat "12"', "--room", "bed", "--device", "USB", "--broker", f"127.0.0.1:{broker.port}"
+    first = run(install, *answers, "--username", "u", input="pw")
     assert first.returncode == 0, first.stderr
     assert (config.parent / "mqtt-password").stat().st_mode & 0o77 == 0
 
@@ -78,9 +66,14 @@ def test_install_upgrade_roll_back_and_uninstall(checkout, tmp_path, request):
     upgraded = command.resolve()
     assert upgraded != original
 
-    (checkout / "models/floorwatch_models/default/bank.npz").write_text("broken")
-    assert "previous one is running again" in run(install, stdin=subprocess.DEVNULL).stderr
-    assert command.resolve() == upgraded
+    # First a release that runs but delivers nothing, and then one that does not start.
+    for file, fault in (
+        ("daemon/floorwatch/mqtt/link.py", "Link.start = lambda self: None"),
+        ("models/floorwatch_models/default/manifest.json", "broken"),
+    ):
+        (checkout / file).write_text((checkout / file).read_text() + fault)
+        assert "previous one is running again" in run(install, stdin=subprocess.DEVNULL).stderr
+        assert command.resolve() == upgraded
     assert alarm_id in run(command, "events", "--json", "--config", config).stdout
 
     assert run(install, "--uninstall").returncode == 0

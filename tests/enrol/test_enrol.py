@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from floorwatch import synthesis
+from floorwatch.enrol.profile import load_profile
+from floorwatch.listen.room import RoomListener
 from floorwatch.store import lessons
 from tests.support import sounds
 
@@ -32,14 +34,7 @@ def tinny(seed):
 
 @pytest.fixture(scope="module")
 def doubtful(profile):
-    """A sound that only just alarms, as most false alarms do."""
-    from floorwatch.detect.detector import Detector
-
-    for seed in range(300):
-        sound = sounds.scene(4, falls=[2], seed=seed)
-        if any(v.fall and v.score < profile.threshold + 0.04 for v in Detector(profile, 8000).run([sound])):
-            return sound
-    pytest.fail("no synthetic sound scores near the threshold")
+    return sounds.doubtful(profile)
 
 
 @pytest.mark.parametrize("gain", [1, 0.02])
@@ -50,6 +45,20 @@ def test_one_shot_at_any_gain_teaches_falls_like_it(room, gain):
     assert room.alarms(tinny(1)) == 1
     assert room.alarms(sounds.scene(5, thuds=[1, 2, 3])) == 0
     assert not room("replay", "--json", "--room", "other", room.file(tinny(1))).rows
+
+
+def test_a_shot_at_another_gain_is_noticed_by_the_command_and_by_the_room(room, model, tmp_path):
+    def notices(gain):
+        profile = load_profile(lessons.Lessons(tmp_path / "state"), model, "default")
+        listener = RoomListener("default", profile, lambda *_: None)
+        listener.start(8000)
+        for second in range(1, 700):
+            listener.hear(gain * sounds.hiss(1), second)
+        return [notice.code for notice in listener.remarks(700)]
+
+    assert "another gain" not in room("enroll", "fall", room.file(sounds.scene(4, falls=[2]))).stdout
+    assert (notices(2), notices(30)) == ([], ["enrolment_mismatch"])
+    assert "another gain" in room("enroll", "fall", room.file(sounds.scene(4, falls=[2]) / 30)).stdout
 
 
 def test_a_clip_without_an_impact_is_refused(room):

@@ -8,6 +8,7 @@ import soundfile
 import soxr
 
 from floorwatch import demo, synthesis
+from floorwatch.detect.detector import Detector
 
 REPO = Path(__file__).parents[2]
 SHARED = REPO.parent / "shared"
@@ -35,6 +36,15 @@ def scene(seconds, falls=(), thuds=(), rate=RATE, seed=demo.FALL_SEED):
     for index, at in enumerate(thuds):
         synthesis.add(sound, 0.04 * thud(index), round(at * RATE))
     return sound if rate == RATE else soxr.resample(sound, RATE, rate)
+
+
+def doubtful(profile):
+    """A sound that only just alarms, as most false alarms do."""
+    for seed in range(300):
+        sound = scene(4, falls=[2], seed=seed)
+        if any(v.fall and v.score < profile.threshold + 0.04 for v in Detector(profile, RATE).run([sound])):
+            return sound
+    pytest.fail("no synthetic sound scores near the threshold")
 
 
 def write(path, sound, rate=RATE, *more, **options):

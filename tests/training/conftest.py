@@ -7,6 +7,7 @@ from tests.support import sounds
 TINY = """
 [data]
 examples = 300
+through_floor = 0.1
 [network]
 layers = [{ channels = 4, shrink = [2, 2] }, { channels = 8, kernel = [2, 4], shrink = [2, 3] }]
 batch_norm = true
@@ -23,11 +24,15 @@ strategy = "P-N-PAIRS"
 pairs = "whole-batch"
 neighbours = 1
 twins = 0.3
+naming = 1
 [schedule]
 steps = 60
 batch = 16
 optimiser = "adamw"
 learning_rate = 0.01
+[student]
+layers = [{ channels = 8, shrink = [4, 4] }]
+schedule = { steps = 100, batch = 8, optimiser = "adamw", learning_rate = 0.02 }
 [bank]
 kind = "drawn"
 recorded_others = 5

@@ -7,7 +7,8 @@ from click.testing import CliRunner
 from sklearn.svm import SVC
 
 from floorwatch.fusion.supervector import Svm
-from floorwatch_training import fit, losses, pairs
+from floorwatch_training import descent, fit, losses, pairs
+from floorwatch_training.augment import through_floor
 from floorwatch_training.cli import main
 from floorwatch_training.corpus import read_corpus
 from floorwatch_training.examples import as_recorded
@@ -73,14 +74,30 @@ def test_the_papers_bank_and_rule(corpus_folder):
 
 def test_a_resumed_run_ends_where_an_unbroken_one_does(corpus_folder, examples, tmp_path, monkeypatch):
     recipe = load_recipe(str(corpus_folder / "tiny.toml"))
-    unbroken, rate = fit.fit(examples, examples, recipe), fit._learning_rate
+    unbroken, rate = fit.fit(examples, examples, recipe), descent._learning_rate
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(fit, "CHECKPOINT_EVERY_S", 0)
-        patch.setattr(fit, "_learning_rate", lambda schedule, step: rate(schedule, step) / (step < 20))
+        patch.setattr(descent, "CHECKPOINT_EVERY_S", 0)
+        patch.setattr(descent, "_learning_rate", lambda schedule, step: rate(schedule, step) / (step < 20))
         fit.fit(examples, examples, recipe, tmp_path / "checkpoint")
-    assert torch.load(tmp_path / "checkpoint/member-0.pt")["steps"] == 20
+    assert torch.load(tmp_path / "checkpoint/encoder-1.pt")["steps"] == 20
     resumed = fit.fit(examples, examples, recipe, tmp_path / "checkpoint")
     assert np.array_equal(fit.embed(resumed, examples.log_mels), fit.embed(unbroken, examples.log_mels))
+
+
+def test_the_student_learns_the_members_embeddings(corpus_folder, examples, tmp_path):
+    recipe = load_recipe(str(corpus_folder / "tiny.toml"))
+    student, members = (
+        fit.embed(fit.fit(examples, examples, each, tmp_path), examples.log_mels)
+        for each in (recipe, recipe.model_copy(update={"student": None}))
+    )
+    assert np.square(student - members).mean() < members.var(axis=0).mean() / 4
+
+
+def test_a_floor_sensors_colour_dulls_only_its_share():
+    white = np.zeros((200, 3, 40), np.float16)
+    coloured = through_floor(white, load_recipe("paper").front_end, 0.25, np.random.default_rng(0))
+    assert not white.any() and not coloured.max(axis=(1, 2)).any()
+    assert 30 < np.count_nonzero(coloured[:, 0, -1] < -9) == np.count_nonzero(coloured.any(axis=(1, 2))) < 70
 
 
 def test_the_boxs_svm_agrees_with_scikit_learn():

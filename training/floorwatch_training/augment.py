@@ -10,6 +10,8 @@ import numpy as np
 from scipy import fft, signal
 
 from floorwatch.arrays import Floats
+from floorwatch.detect.features import band_edges_hz
+from floorwatch.detect.frontend import FrontEnd
 from floorwatch.synthesis import Random, log_uniform
 from floorwatch_training.recipe import Variations
 
@@ -29,6 +31,19 @@ def denoised(sound: Floats) -> Floats:
     gain = np.maximum(1 - 3 * background / (power + 1e-20), 0.03)
     cleaned: Floats = signal.istft(spectrum * gain, nperseg=256, noverlap=192)[1][: len(sound)].astype(np.float32)
     return cleaned
+
+
+def through_floor(log_mels: np.ndarray, front: FrontEnd, chance: float, rng: Random) -> np.ndarray:
+    """Some of them as a closed box on the floor would give them: ringing low, and with neither treble nor hiss."""
+    chosen = np.flatnonzero(rng.random(len(log_mels)) < chance)
+    octaves = np.log2(band_edges_hz(front)[1:-1] / 300)
+    ranges = (0.7, 2.5), (10, 30), (-2.3, 1.5), (0.2, 0.9), (0, 18)
+    cutoff, slope_db, ring, width, ring_db = (rng.uniform(low, high, (len(chosen), 1)) for low, high in ranges)
+    gain_db = ring_db * np.exp(-(((octaves - ring) / width) ** 2)) - slope_db * np.maximum(octaves - cutoff, 0)
+    coloured = log_mels[chosen] + gain_db[:, None].astype(np.float32)
+    log_mels = log_mels.copy()
+    log_mels[chosen] = np.maximum(coloured - coloured.max(axis=(1, 2), keepdims=True), -front.range_db)
+    return log_mels
 
 
 class Augmenter:

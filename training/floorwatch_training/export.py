@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import nn
 
 from floorwatch.arrays import Floats
 from floorwatch.detect import model
@@ -16,12 +17,11 @@ from floorwatch.detect.bank import Bank, Rule
 from floorwatch.detect.frontend import FrontEnd
 from floorwatch.errors import FloorwatchError
 from floorwatch_training.fit import embed
-from floorwatch_training.network import Joined
 
 TOLERANCE = 1e-3
 
 
-def to_onnx(encoder: Joined, front: FrontEnd, log_mels: np.ndarray) -> bytes:
+def to_onnx(encoder: nn.Module, front: FrontEnd, log_mels: np.ndarray) -> bytes:
     """Raises FloorwatchError unless onnxruntime agrees with torch on `log_mels`."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):

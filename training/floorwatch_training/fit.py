@@ -1,89 +1,84 @@
-"""The training loop. Each step is seeded by its number, so a resumed run ends where an unbroken one does."""
+"""From examples to the encoder that the box runs: the members, and then the student that learns from them."""
 
-import math
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
-from tqdm import trange
+from torch import Tensor, nn
 
 from floorwatch.arrays import Floats
-from floorwatch.errors import FloorwatchError
+from floorwatch.synthesis import Random
+from floorwatch_training.augment import through_floor
+from floorwatch_training.descent import descend
 from floorwatch_training.examples import Examples
 from floorwatch_training.losses import total_loss
 from floorwatch_training.network import Autoencoder, Encoder, Joined
 from floorwatch_training.pairs import Batches
-from floorwatch_training.recipe import Recipe, Schedule
+from floorwatch_training.recipe import Recipe, Student
 
-CHECKPOINT_EVERY_S = 30
 DETAIL_EXAMPLES = 4000
 
 
-def fit(examples: Examples, recorded: Examples, recipe: Recipe, checkpoints: Path | None = None) -> Joined:
+def fit(examples: Examples, recorded: Examples, recipe: Recipe, checkpoints: Path | None = None) -> nn.Module:
     """Carries on from whatever is in the folder `checkpoints`."""
-    torch.set_num_threads(1)  # so that the result does not depend on the number of cores
-    members = [
-        _fit_member(examples, recipe, member, checkpoints and checkpoints / f"member-{member}.pt")
-        for member in range(recipe.network.members)
+    members = [_member(examples, recipe, number, checkpoints) for number in range(recipe.network.members)]
+    literals = [
+        _member(recorded, brief, number, checkpoints) for number, brief in enumerate(_literal(recipe), len(members))
     ]
-    literal = None
-    if recipe.network.literal_weight:
-        # Augmentation hides cues that are real, such as the deep bass of a heavy body. This member keeps them.
-        brief = recipe.schedule.model_copy(update={"steps": max(1, recipe.schedule.steps // 3)})
-        briefly = recipe.model_copy(update={"schedule": brief})
-        literal = _fit_member(recorded, briefly, len(members), checkpoints and checkpoints / "literal.pt")
     sample = examples.log_mels[:: 1 + len(examples.log_mels) // DETAIL_EXAMPLES]
-    return Joined(members, literal, torch.from_numpy(sample).float()).eval()
+    joined = Joined(members, literals, torch.from_numpy(sample).float()).eval()
+    return _student(joined, examples, recorded, recipe, recipe.student, checkpoints) if recipe.student else joined
 
 
-def _fit_member(examples: Examples, recipe: Recipe, member: int, checkpoint: Path | None) -> Encoder:
-    torch.manual_seed(int(np.random.default_rng((recipe.seed, member)).integers(2**31)))
-    schedule = recipe.schedule
-    network = Autoencoder(recipe.network, recipe.front_end)
-    kind = torch.optim.AdamW if schedule.optimiser == "adamw" else torch.optim.Adadelta
-    optimiser = kind(network.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay)
-    batches, done = Batches(examples, recipe), 0
-    if checkpoint and checkpoint.exists():
-        saved = torch.load(checkpoint)
-        network.load_state_dict(saved["network"])
-        optimiser.load_state_dict(saved["optimiser"])
-        done = saved["steps"]
-    saved_at = time.monotonic()
-    progress = trange(
-        done, schedule.steps, initial=done, total=schedule.steps, desc=f"encoder {member + 1}", mininterval=5
-    )
-    for step in progress:
-        rng = np.random.default_rng((recipe.seed, member, step + 1))
-        torch.manual_seed(int(rng.integers(2**31)))
-        batch = batches.draw(rng)
-        log_mels = torch.from_numpy(examples.log_mels[batch.examples]).float()
-        loss = total_loss(network, log_mels, torch.from_numpy(examples.is_fall[batch.examples]), batch, recipe.loss)
-        if not loss.isfinite():
-            raise FloorwatchError(f"training diverged at step {step}; lower schedule.learning_rate")
-        optimiser.param_groups[0]["lr"] = _learning_rate(schedule, step)
-        optimiser.zero_grad()
-        torch.autograd.backward(loss)
-        optimiser.step()
-        progress.set_postfix(loss=f"{loss.item():.3f}", refresh=False)
-        if checkpoint and (time.monotonic() - saved_at >= CHECKPOINT_EVERY_S or step + 1 == schedule.steps):
-            checkpoint.parent.mkdir(parents=True, exist_ok=True)
-            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict(), "steps": step + 1}
-            torch.save(state, partial := checkpoint.with_suffix(".partial"))
-            partial.replace(checkpoint)
-            saved_at = time.monotonic()
-    return network.encoder.eval()
-
-
-def embed(encoder: Joined, log_mels: np.ndarray) -> Floats:
+def embed(encoder: nn.Module, log_mels: np.ndarray) -> Floats:
     with torch.no_grad():
         parts = [encoder(part.float()) for part in torch.split(torch.from_numpy(log_mels), 256)]
     embeddings: Floats = torch.cat(parts).numpy()
     return embeddings
 
 
-def _learning_rate(schedule: Schedule, step: int) -> float:
-    if schedule.optimiser == "adadelta":
-        return schedule.learning_rate
-    done = (step + 1) / schedule.steps
-    return schedule.learning_rate * min(1, done / 0.05) * (1 + math.cos(math.pi * done)) / 2
+def _literal(recipe: Recipe) -> list[Recipe]:
+    """Augmentation hides cues that are real, such as the deep bass of a heavy body. Members that are trained briefly on
+    the sounds as recorded keep them: one that also hears them through the floor, and one that does not."""
+    schedule = recipe.schedule.model_copy(update={"steps": max(1, recipe.schedule.steps // 3)})
+    chances = dict.fromkeys((recipe.data.through_floor, 0)) if recipe.network.literal_weight else {}
+    data = [recipe.data.model_copy(update={"through_floor": chance}) for chance in chances]
+    return [recipe.model_copy(update={"schedule": schedule, "data": each}) for each in data]
+
+
+def _member(examples: Examples, recipe: Recipe, number: int, checkpoints: Path | None) -> Encoder:
+    batches, front = Batches(examples, recipe), recipe.front_end
+    naming_head = 1 + batches.class_count if recipe.loss.naming else 0
+
+    def loss_of(network: Autoencoder, rng: Random) -> Tensor:
+        batch = batches.draw(rng)
+        log_mels = through_floor(examples.log_mels[batch.examples], front, recipe.data.through_floor, rng)
+        falls = torch.from_numpy(examples.is_fall[batch.examples])
+        return total_loss(network, torch.from_numpy(log_mels).float(), falls, batch, recipe.loss)
+
+    make = partial(Autoencoder, recipe.network, front, naming_head)
+    return descend(make, loss_of, recipe.schedule, (recipe.seed, number), f"encoder-{number + 1}", checkpoints).encoder
+
+
+def _student(
+    teacher: Joined, examples: Examples, recorded: Examples, recipe: Recipe, student: Student, checkpoints: Path | None
+) -> Encoder:
+    seed = recipe.seed, recipe.network.members + len(_literal(recipe))
+    rng, front, schedule = np.random.default_rng(seed), recipe.front_end, student.schedule
+    count = len(examples.log_mels) * student.recorded_share / (1 - student.recorded_share)
+    drawn = [
+        recorded.log_mels[rng.choice(np.flatnonzero(recorded.is_fall == fall), round(count * share))]
+        for fall, share in ((True, schedule.fall_share), (False, 1 - schedule.fall_share))
+    ]
+    log_mels = through_floor(np.concatenate((examples.log_mels, *drawn)), front, recipe.data.through_floor, rng)
+    targets = torch.from_numpy(embed(teacher, log_mels))
+    own = {"layers": student.layers, "dense": student.dense, "latent": targets.shape[1]}
+    shape = recipe.network.model_copy(update=own | {"dropout": 0, "unit_length": False, "twin_head": 0})
+
+    def loss_of(network: Encoder, rng: Random) -> Tensor:
+        chosen = rng.integers(len(targets), size=2 * schedule.batch)
+        errors: Tensor = network(torch.from_numpy(log_mels[chosen]).float()) - targets[chosen]
+        return (errors.square().sum(1) + 1e-4).sqrt().mean()
+
+    return descend(partial(Encoder, shape, front), loss_of, schedule, seed, "student", checkpoints)

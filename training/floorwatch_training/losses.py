@@ -1,4 +1,4 @@
-"""The paper's four loss terms (its equation 3), and two of our own."""
+"""The paper's four loss terms (its equation 3), and three of our own."""
 
 import numpy as np
 import torch
@@ -10,12 +10,13 @@ from floorwatch_training.pairs import Batch
 from floorwatch_training.recipe import Loss
 
 TEMPERATURE = 0.15
+DOUBT = 0.02  # in every label of fall or not
 
 
 def total_loss(network: Autoencoder, log_mels: Tensor, falls: Tensor, batch: Batch, weights: Loss) -> Tensor:
     size = network.encoder.shape.latent
     code = network.encoder(log_mels)
-    latent = code[:, :size]
+    latent, twin_head, naming_head = code.tensor_split((size, size + network.encoder.shape.twin_head), 1)
     loss = weights.latent * contrastive(latent, batch, weights)
     if weights.reconstruction or weights.consistency:
         rebuilt = network.decoder(latent)
@@ -27,7 +28,9 @@ def total_loss(network: Autoencoder, log_mels: Tensor, falls: Tensor, batch: Bat
     if weights.neighbours:
         loss = loss + weights.neighbours * neighbours(latent, falls)
     if weights.twins:
-        loss = loss + weights.twins * twins(code[:, size:])
+        loss = loss + weights.twins * twins(twin_head)
+    if weights.naming:
+        loss = loss + weights.naming * naming(naming_head, falls, torch.from_numpy(batch.classes))
     return loss
 
 
@@ -58,6 +61,13 @@ def twins(head: Tensor) -> Tensor:
     unit = functional.normalize(head)
     likeness = (unit @ unit.T / TEMPERATURE).masked_fill(torch.eye(count, dtype=torch.bool), -1e4)
     return functional.cross_entropy(likeness, torch.arange(count).roll(count // 2))
+
+
+def naming(head: Tensor, falls: Tensor, classes: Tensor) -> Tensor:
+    """The first output says whether it is a fall, and the rest which class it is. Telling a door from a drawer teaches
+    the encoder more about both than calling them no fall."""
+    fall = functional.binary_cross_entropy_with_logits(head[:, 0], torch.where(falls, 1 - DOUBT, DOUBT))
+    return fall + functional.cross_entropy(head[:, 1:], classes) / 2
 
 
 def _squared_distances(points: Tensor) -> Tensor:

@@ -14,9 +14,9 @@ CHUNK = 32
 
 
 class Encoder(nn.Module):
-    """(n, frames, bands) in dB below the loudest cell, to (n, latent + twin head)."""
+    """(n, frames, bands) in dB below the loudest cell, to (n, latent + twin head + naming head)."""
 
-    def __init__(self, shape: Network, front: FrontEnd) -> None:
+    def __init__(self, shape: Network, front: FrontEnd, naming_head: int = 0) -> None:
         super().__init__()
         self.shape = shape
         channels, frames, bands = len(shape.views), front.frames, front.bands
@@ -28,7 +28,7 @@ class Encoder(nn.Module):
         self.convolutions = nn.Sequential(*convolutions)
         self.map_shape = channels, bands
         width = channels * bands * {"mean": 1, "mean-max": 2, "none": frames}[shape.time_pooling]
-        self.dense = _dense([width, *shape.dense, shape.latent + shape.twin_head], shape.dropout)
+        self.dense = _dense([width, *shape.dense, shape.latent + shape.twin_head + naming_head], shape.dropout)
 
     def forward(self, log_mel: Tensor) -> Tensor:
         return self.project(self.features(self.views(log_mel)))
@@ -62,16 +62,16 @@ class Encoder(nn.Module):
 
 
 class Joined(nn.Module):
-    """What the box runs: the members' latent spaces side by side, then the detail.
+    """The members' latent spaces side by side, then the detail.
 
     Training squeezes out whatever does not part falls from the rest. A room needs some of it back, to tell its own
     door from a fall, so the detail is the main components of the features before the dense layers.
     """
 
-    def __init__(self, members: list[Encoder], literal: Encoder | None, sample: Tensor) -> None:
+    def __init__(self, members: list[Encoder], literals: list[Encoder], sample: Tensor) -> None:
         super().__init__()
         self._members, self.members = members, nn.ModuleList(members)
-        self.literal = literal
+        self._literals, self.literals = literals, nn.ModuleList(literals)
         self.shape, self.detail = members[0].shape, None
         if self.shape.detail:
             with torch.no_grad():
@@ -92,8 +92,8 @@ class Joined(nn.Module):
         features = [member.features(views) for member in self._members]
         latents = [m.project(own)[:, : self.shape.latent] for m, own in zip(self._members, features, strict=True)]
         latent = torch.cat(latents, 1) / len(latents) ** 0.5
-        if self.literal is not None:
-            its = self.literal.project(self.literal.features(views))[:, : self.shape.latent]
+        for literal in self._literals:
+            its = literal.project(literal.features(views))[:, : self.shape.latent]
             latent = torch.cat((latent, its * self.shape.literal_weight), 1)
         return latent, functional.normalize(torch.cat(features, 1))
 
@@ -120,9 +120,9 @@ class Decoder(nn.Module):
 
 
 class Autoencoder(nn.Module):
-    def __init__(self, shape: Network, front: FrontEnd) -> None:
+    def __init__(self, shape: Network, front: FrontEnd, naming_head: int = 0) -> None:
         super().__init__()
-        self.encoder = Encoder(shape, front)
+        self.encoder = Encoder(shape, front, naming_head)
         self.decoder = Decoder(self.encoder, front)
         for module in self.modules():
             if isinstance(module, nn.Conv2d | nn.Linear) and module.bias is not None:

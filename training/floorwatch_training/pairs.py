@@ -25,6 +25,7 @@ SETS: dict[Strategy, tuple[int, ...]] = {
 @dataclass(frozen=True)
 class Batch:
     examples: Indices  # the first twin's inputs, then the second's
+    classes: Indices  # of each example
     left: Indices  # each pair's places in `examples`
     right: Indices
     sets: Indices
@@ -38,6 +39,7 @@ class Batches:
     def __init__(self, examples: Examples, recipe: Recipe) -> None:
         self._recipe, self._examples = recipe, examples
         names, self._classes = np.unique([FALL, *examples.labels], return_inverse=True)
+        self.class_count = len(names)
         self._fall, self._classes = self._classes[0], self._classes[1:]
         self._members = [np.flatnonzero(self._classes == index) for index in range(len(names))]
         self._of_clip = defaultdict(list)
@@ -63,7 +65,7 @@ class Batches:
         chosen = rng.choice(len(chances), size, p=chances / chances.sum())
         classes = self._combinations[chosen].T.ravel()
         examples = np.array([self._members[each][rng.integers(len(self._members[each]))] for each in classes])
-        return Batch(examples, np.arange(size), np.arange(size, 2 * size), self._sets[chosen])
+        return Batch(examples, classes, np.arange(size), np.arange(size, 2 * size), self._sets[chosen])
 
     def _whole(self, rng: Random) -> Batch:
         """Each example with another from its clip; every pair in the batch counts, which costs no more encoding."""
@@ -75,7 +77,7 @@ class Batches:
         left, right = np.triu_indices(2 * size, 1)
         sets = self._sets_of(self._classes[examples[left]], self._classes[examples[right]])
         kept = np.isin(sets, self._usable)
-        return Batch(examples, left[kept], right[kept], sets[kept])
+        return Batch(examples, self._classes[examples], left[kept], right[kept], sets[kept])
 
     def _sets_of(self, left: Indices, right: Indices) -> Indices:
         with_fall = (left == self._fall) | (right == self._fall)

@@ -39,6 +39,7 @@ class Data(Table):
     examples: PositiveInt = 120_000
     augment: bool = True
     variations: Variations = Variations()
+    through_floor: Chance = 0  # that an example, even one as recorded, is given the colour of a floor sensor
 
 
 class Layer(Table):
@@ -62,7 +63,7 @@ class Network(Table):
     unit_length: bool = False
     twin_head: int = Field(0, ge=0)  # further outputs, used only by loss.twins
     members: PositiveInt = 1  # encoders trained from different seeds, whose latent spaces are joined
-    literal_weight: NonNegativeFloat = 0  # of one more member, trained briefly on the sounds as recorded
+    literal_weight: NonNegativeFloat = 0  # of each further member, trained briefly on the sounds as recorded
     detail: int = Field(0, ge=0)  # further dimensions, which tell one sound from another
     detail_scale: float = Field(0.3, gt=0)
 
@@ -76,6 +77,7 @@ class Loss(Table):
     consistency: NonNegativeFloat = 1  # weighs the paper's third and fourth terms, one for each twin
     neighbours: NonNegativeFloat = 0
     twins: NonNegativeFloat = 0
+    naming: NonNegativeFloat = 0
 
 
 class Schedule(Table):
@@ -85,6 +87,15 @@ class Schedule(Table):
     learning_rate: float = Field(1, gt=0)
     weight_decay: NonNegativeFloat = 0
     fall_share: float = Field(0.35, gt=0, lt=1)  # of a whole batch
+
+
+class Student(Table):
+    """One small encoder that learns the embeddings of all the members together, and runs in their place."""
+
+    layers: tuple[Layer, ...] = Field(min_length=1)
+    dense: tuple[PositiveInt, ...] = ()
+    recorded_share: float = Field(0.3, ge=0, le=0.9)  # of its examples
+    schedule: Schedule
 
 
 class Templates(Table):
@@ -104,6 +115,7 @@ class Recipe(Table):
     network: Network
     loss: Loss = Loss()
     schedule: Schedule
+    student: Student | None = None
     bank: Templates = Templates()
     rule: Rule | Literal["paper"] = "paper"
 

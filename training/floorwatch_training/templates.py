@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
+from torch import nn
 
 from floorwatch.detect.bank import Bank, Rule
 from floorwatch.synthesis import Random
 from floorwatch_training.corpus import Clip
 from floorwatch_training.examples import Examples
 from floorwatch_training.fit import embed
-from floorwatch_training.network import Joined
 from floorwatch_training.recipe import Recipe
 
 ENROLLED = "enrolled"  # the source of clips from the room that the model is made for
@@ -24,7 +24,7 @@ def kept_for_bank(clips: Sequence[Clip], recipe: Recipe, rng: Random) -> set[Cli
     return {falls[index] for index in rng.choice(len(falls), count, replace=False)}
 
 
-def balanced_bank(encoder: Joined, examples: Examples, kept: set[Clip], rng: Random) -> Bank:
+def balanced_bank(encoder: nn.Module, examples: Examples, kept: set[Clip], rng: Random) -> Bank:
     """The paper's: the falls kept back and the enrolled ones, and as many templates of each other class."""
     clips = [examples.clips[origin] for origin in examples.origins]
     chosen = [i for i, clip in enumerate(clips) if clip in kept or (clip.is_fall and clip.source == ENROLLED)]
@@ -35,7 +35,7 @@ def balanced_bank(encoder: Joined, examples: Examples, kept: set[Clip], rng: Ran
     return _bank(encoder, examples.subset(np.array(chosen)))
 
 
-def drawn_bank(encoder: Joined, examples: Examples, recorded: Examples, recipe: Recipe, rng: Random) -> Bank:
+def drawn_bank(encoder: nn.Module, examples: Examples, recorded: Examples, recipe: Recipe, rng: Random) -> Bank:
     """A random draw from the training examples, in all their variety, and from the sounds as recorded."""
     sizes = recipe.bank
     draws = (
@@ -54,6 +54,6 @@ def rule_for(bank: Bank, recipe: Recipe) -> Rule:
     return Rule(kind="vote", k=bank.falls, threshold=1 / bank.falls) if recipe.rule == "paper" else recipe.rule
 
 
-def _bank(encoder: Joined, *parts: Examples) -> Bank:
+def _bank(encoder: nn.Module, *parts: Examples) -> Bank:
     log_mels = np.concatenate([part.log_mels for part in parts])
     return Bank(embed(encoder, log_mels), [label for part in parts for label in part.labels])

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from torch import nn
 
 from floorwatch.detect.bank import Bank, Rule
 from floorwatch.detect.model import Model
@@ -20,7 +21,6 @@ from floorwatch_training.evaluation.splits import Split
 from floorwatch_training.examples import Examples, as_recorded, augmented
 from floorwatch_training.export import rewrite, to_onnx, write_model
 from floorwatch_training.fit import fit
-from floorwatch_training.network import Joined
 from floorwatch_training.parallel import on_every_core
 from floorwatch_training.recipe import Recipe
 from floorwatch_training.svm import scorer_arrays
@@ -28,7 +28,7 @@ from floorwatch_training.svm import scorer_arrays
 
 @dataclass(frozen=True)
 class Trained:
-    encoder: Joined
+    encoder: nn.Module
     bank: Bank
     rule: Rule
     examples: Examples
