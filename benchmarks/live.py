@@ -52,6 +52,10 @@ def start(stack, folder, rooms):
     folder.mkdir()
     broker, card = Broker(folder).start(), Card(folder, channels=rooms).start()
     box = Box(folder, broker).configure(sensors=[(f"room{n}", "floor", n + 1) for n in range(rooms)])
+    # The virtual card's package also has converters that load all of ffmpeg. The installer brings none of them.
+    box.environment["ALSA_PLUGIN_DIR"] = str(folder)
+    for plug_in in Path("/usr/lib").glob("*/alsa-lib/*_pulse.so"):
+        (folder / plug_in.name).symlink_to(plug_in)
     ear = Subscriber(broker.port)
     for end in (broker.kill, card.close, box.kill, ear.close):
         stack.callback(end)
