@@ -13,7 +13,7 @@ from floorwatch.audio.capture import Card
 from floorwatch.config import Sensor
 
 
-@pytest.mark.parametrize(("awaited_s", "block_s"), [(math.inf, 0.25), (0.08, 0.1)])
+@pytest.mark.parametrize(("awaited_s", "block_s"), [(math.inf, 0.4), (0.08, 0.1)])
 def test_blocks_are_long_until_a_verdict_is_waiting(card, monkeypatch, awaited_s, block_s):
     for name, value in card.environment.items():
         monkeypatch.setenv(name, value)

@@ -23,8 +23,8 @@ from floorwatch.audio.devices import CardError, Device, choose, inputs, portaudi
 HEADER = struct.Struct("<BId")  # kind, bytes that follow, monotonic time
 OPENED, TROUBLE, SOUND, SOUND_AFTER_LOSS = range(4)
 REQUEST = struct.Struct("<d")  # from the daemon: the monotonic time at which it wants the next block
-BLOCK_S = 0.25
-PERIOD_S, PERIODS = 0.02, 40  # the card's buffer
+BLOCK_S = 0.4  # the gate sees an impact 0.55 s before the shipped model needs its last sample
+PERIOD_S, PERIODS = 0.02, 64  # the card's buffer
 RETRY_S = 1.0
 
 
