@@ -39,7 +39,8 @@ def test_each_strategy_draws_its_own_sets_in_balance(examples, strategy):
 
 
 def test_unlike_pairs_count_only_inside_the_margin():
-    batch = pairs.Batch(np.arange(4), np.zeros(3, int), np.arange(1, 4), np.array([pairs.P_F, pairs.N_O, pairs.N_F]))
+    sets = np.array([pairs.P_F, pairs.N_O, pairs.N_F])
+    batch = pairs.Batch(np.arange(4), np.array([0, 0, 1, 2]), np.zeros(3, int), np.arange(1, 4), sets)
     loss = losses.contrastive(torch.tensor([[0.0], [2], [0.25], [5]]), batch, Loss(margin=1))
     assert loss.item() == pytest.approx((2**2 / 2 + 0.75**2 / 2) / 3)
 
