@@ -4,5 +4,5 @@ import os
 
 
 def cores() -> int:
-    """Those that this process may use. Only Linux says which, and only there is forking safe."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
+    """Those that this process may use, where the system says which."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -97,9 +97,10 @@ class Recording:
 
     def _read(self, size: int) -> Floats:
         # libsndfile takes five times as long as numpy to turn 16-bit samples into floats.
-        dtype, scale = ("int16", 2**-15) if self._sound.subtype == "PCM_16" else ("float32", 1)
+        dtype = "int16" if self._sound.subtype == "PCM_16" else "float32"
         block: Floats = self._sound.read(size, dtype, always_2d=True)[:, self._columns].astype(np.float32, copy=False)
-        block *= scale
+        if dtype == "int16":
+            block *= 2**-15
         return block
 
     def _open(self, stack: ExitStack) -> soundfile.SoundFile:

@@ -1,6 +1,7 @@
 """Many recordings to findings, in order, on every core."""
 
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -76,7 +77,8 @@ def verdicts(
 def replay_files(paths: Sequence[str], job: Job, progress: Progress) -> Iterator[Found | FloorwatchError]:
     """A file that fails gives its error, and the rest go on."""
     profile_for(job)
-    workers, sizes = cores(), [_cost(path) for path in paths]
+    workers = cores() if sys.platform == "linux" else 1  # elsewhere, forking is not safe
+    sizes = [_cost(path) for path in paths]
     if workers == 1 or len(paths) == 1 or None in sizes or sum(filter(None, sizes)) < WORTH_A_POOL_BYTES:
         for index, path in enumerate(paths):
             progress.at(index)
