@@ -16,9 +16,9 @@ from floorwatch.alarms.messages import utc
 from floorwatch.detect.detector import Detector
 from floorwatch.detect.model import Model
 from floorwatch.detect.room import RoomProfile
-from floorwatch.enrol.profile import load_profile
 from floorwatch.store import history, lessons
 from floorwatch.store.snippet import Snippet
+from floorwatch.teach.profile import load_profile
 from tests.support import sounds
 from tests.support.parts import FLOORWATCH, Box, wait_for
 

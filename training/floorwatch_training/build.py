@@ -7,7 +7,7 @@ import soundfile
 
 from floorwatch.detect.bank import FALL
 from floorwatch.detect.model import Model
-from floorwatch.enrol.archive import Contents
+from floorwatch.teach.archive import Contents
 from floorwatch_training import references
 from floorwatch_training.corpus import Clip, Corpus
 from floorwatch_training.evaluation.splits import Split, by_room

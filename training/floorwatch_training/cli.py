@@ -40,7 +40,7 @@ def main() -> None:
 @work_option("runs/models")
 def train(corpus: Path, out: Path, recipe: str, seed: int | None, enrolment: Path | None, work: Path) -> None:
     """Train a model and write its folder."""
-    from floorwatch.enrol.archive import read_archive
+    from floorwatch.teach.archive import read_archive
     from floorwatch_training.corpus import read_corpus
     from floorwatch_training.recipe import load_recipe
 

@@ -38,12 +38,12 @@ def _teaching(kind: Literal["fall", "normal"], live_s: int, help_text: str) -> N
             _live(place, room, kind, seconds)
             return
         from floorwatch.detect.model import Model
-        from floorwatch.enrol.recordings import enrol_recordings
         from floorwatch.store.lessons import Lessons
+        from floorwatch.teach.recordings import enroll_recordings
 
         lessons, loaded = Lessons(place.state_dir), Model(place.model_folder(model))
         failed = False
-        for outcome in enrol_recordings(lessons, loaded, place.room(room), kind, paths, channel=channel):
+        for outcome in enroll_recordings(lessons, loaded, place.room(room), kind, paths, channel=channel):
             failed |= (error := isinstance(outcome, FloorwatchError))
             click.echo(f"Error: {outcome}" if error else outcome, err=error)
         raise SystemExit(int(failed))
@@ -118,8 +118,8 @@ def remove(lesson_id: str, config: Path | None, state_dir: Path | None) -> None:
 @options.room
 def export(file: Path, config: Path | None, state_dir: Path | None, room: str | None) -> None:
     """Write a room's enrolments to a new zip FILE."""
-    from floorwatch.enrol.archive import write_archive
     from floorwatch.store.lessons import Lessons
+    from floorwatch.teach.archive import write_archive
 
     place = options.find_place(config, state_dir)
     lessons, room = Lessons(place.state_dir), place.room(room)
@@ -140,8 +140,8 @@ def import_lessons(
 ) -> None:
     """Teach a room from an exported FILE, with the same checks as any lesson."""
     from floorwatch.detect.model import Model
-    from floorwatch.enrol.recordings import import_archive
     from floorwatch.store.lessons import Lessons
+    from floorwatch.teach.recordings import import_archive
 
     place = options.find_place(config, state_dir)
     for words in import_archive(Lessons(place.state_dir), Model(place.model_folder(model)), place.room(room), file):

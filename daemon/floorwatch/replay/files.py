@@ -51,8 +51,8 @@ def profile_for(job: Job) -> RoomProfile:
     model = Model(job.model)
     if job.state_dir is None:
         return RoomProfile(model)
-    from floorwatch.enrol.profile import load_profile
     from floorwatch.store.lessons import Lessons
+    from floorwatch.teach.profile import load_profile
 
     return load_profile(Lessons(job.state_dir), model, job.room, by_fusion=job.by_fusion)
 

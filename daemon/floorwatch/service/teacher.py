@@ -11,9 +11,6 @@ from functools import partial
 from floorwatch.alarms.commands import Label
 from floorwatch.config import Config
 from floorwatch.detect.model import Model
-from floorwatch.enrol.gather import Gathered
-from floorwatch.enrol.profile import load_profile
-from floorwatch.enrol.teach import Outcome, enrol, teach
 from floorwatch.errors import FloorwatchError
 from floorwatch.listen.room import RoomListener
 from floorwatch.service.inbox import Inbox
@@ -21,6 +18,9 @@ from floorwatch.store import history
 from floorwatch.store.database import Database, StoreError
 from floorwatch.store.lessons import Lesson, Lessons
 from floorwatch.store.writer import Writer
+from floorwatch.teach.gather import Gathered
+from floorwatch.teach.profile import load_profile
+from floorwatch.teach.teach import Outcome, enroll, teach
 
 LOOK_S = 2.0  # for changes made by `floorwatch enroll`
 MAX_JOBS = 50
@@ -43,9 +43,9 @@ class Teacher:
     def close(self) -> None:
         self._jobs.put(None)
 
-    def enrol(self, room: str, gathered: Gathered) -> Future[str]:
+    def enroll(self, room: str, gathered: Gathered) -> Future[str]:
         lesson = Lesson.new(room, gathered.kind, "live")
-        return self._submit(lambda: str(enrol(self.lessons, self._model, lesson, gathered)))
+        return self._submit(lambda: str(enroll(self.lessons, self._model, lesson, gathered)))
 
     def label(self, room: str, command: Label, by: str) -> Future[str]:
         return self._submit(lambda: self._label(room, command, by))

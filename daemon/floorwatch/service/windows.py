@@ -9,12 +9,12 @@ from pydantic import BaseModel
 
 from floorwatch.alarms.messages import Window, WindowKind, utc
 from floorwatch.detect.detector import Verdict
-from floorwatch.enrol.gather import Gathered
 from floorwatch.errors import FloorwatchError
 from floorwatch.listen.room import RoomListener
 from floorwatch.listen.sensor import Habits
 from floorwatch.service.commissioning import Check, Commissioning
 from floorwatch.service.teacher import Teacher
+from floorwatch.teach.gather import Gathered
 
 
 class Result(BaseModel):
@@ -79,7 +79,7 @@ class Windows:
         if kind == "check":
             self._checked(window)
         else:
-            learning = self._teacher.enrol(self._room.name, window.gathered)
+            learning = self._teacher.enroll(self._room.name, window.gathered)
             learning.add_done_callback(lambda _: self._post(lambda: self._learned(kind, learning)))
 
     def _checked(self, window: _Open) -> None:

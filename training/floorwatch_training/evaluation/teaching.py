@@ -12,11 +12,11 @@ from pydantic import BaseModel
 from floorwatch.detect.detector import Verdict
 from floorwatch.detect.model import Model
 from floorwatch.detect.room import RoomProfile
-from floorwatch.enrol.gather import Gathered
-from floorwatch.enrol.profile import load_profile
-from floorwatch.enrol.teach import enrol
 from floorwatch.errors import FloorwatchError
 from floorwatch.store.lessons import Kind, Lesson, Lessons
+from floorwatch.teach.gather import Gathered
+from floorwatch.teach.profile import load_profile
+from floorwatch.teach.teach import enroll
 from floorwatch_training.corpus import Clip
 from floorwatch_training.evaluation.channels import Channel, unchanged
 from floorwatch_training.evaluation.trials import Trial, at_impact, hear, run
@@ -36,7 +36,7 @@ def new_room(model: Model, lessons: Iterable[tuple[Kind, Iterable[Verdict]]]) ->
             for verdict in verdicts:
                 gathered.add(verdict)
             with contextlib.suppress(FloorwatchError):
-                enrol(store, model, Lesson.new(ROOM, kind, "evaluation"), gathered)
+                enroll(store, model, Lesson.new(ROOM, kind, "evaluation"), gathered)
         yield store
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from floorwatch.detect.detector import Verdict
 from floorwatch.detect.frontend import FrontEnd
-from floorwatch.enrol.impact import is_impact
 from floorwatch.store.lessons import Kind
 from floorwatch.store.snippet import Snippet
+from floorwatch.teach.impact import is_impact
 
 LOUDEST = 20
 LIKELIEST = 1000

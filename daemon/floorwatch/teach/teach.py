@@ -7,11 +7,11 @@ import numpy as np
 
 from floorwatch.detect.model import Model
 from floorwatch.detect.room import RoomProfile
-from floorwatch.enrol.gather import Gathered, Sound
-from floorwatch.enrol.profile import load_profile
 from floorwatch.errors import FloorwatchError
 from floorwatch.store.lessons import MAX_SNIPPETS, Lesson, Lessons
 from floorwatch.store.snippet import Snippet
+from floorwatch.teach.gather import Gathered, Sound
+from floorwatch.teach.profile import load_profile
 
 DB_PER_SCORE = 60.0  # in choosing the fall, 0.1 of score is worth 6 dB of level
 DROWNED_DB = 3.0
@@ -33,7 +33,7 @@ class Outcome:
         return "\n".join([*lines, *(f"Warning: {words}" for words in self.warnings)])
 
 
-def enrol(lessons: Lessons, model: Model, lesson: Lesson, gathered: Gathered) -> Outcome:
+def enroll(lessons: Lessons, model: Model, lesson: Lesson, gathered: Gathered) -> Outcome:
     """From a stream: its one fall, or its ordinary sounds. Raises FloorwatchError if it holds no fall."""
     sounds = gathered.sounds()
     if lesson.kind == "normal":

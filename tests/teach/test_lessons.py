@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from floorwatch import synthesis
-from floorwatch.enrol.profile import load_profile
 from floorwatch.listen.room import RoomListener
 from floorwatch.store import lessons
+from floorwatch.teach.profile import load_profile
 from tests.support import sounds
 
 

@@ -6,16 +6,16 @@ from pathlib import Path
 
 from floorwatch.audio.files import expand
 from floorwatch.detect.model import Model
-from floorwatch.enrol.archive import read_archive
-from floorwatch.enrol.gather import Gathered
-from floorwatch.enrol.profile import load_profile
-from floorwatch.enrol.teach import Outcome, enrol, teach
 from floorwatch.errors import FloorwatchError
 from floorwatch.replay.files import verdicts
 from floorwatch.store.lessons import Kind, Lesson, Lessons
+from floorwatch.teach.archive import read_archive
+from floorwatch.teach.gather import Gathered
+from floorwatch.teach.profile import load_profile
+from floorwatch.teach.teach import Outcome, enroll, teach
 
 
-def enrol_recordings(
+def enroll_recordings(
     lessons: Lessons, model: Model, room: str, kind: Kind, paths: Sequence[str], *, channel: int | None = None
 ) -> Iterator[Outcome | FloorwatchError]:
     """One fall from each file, or one lesson of ordinary sound from them all. A bad file does not stop the rest."""
@@ -33,7 +33,7 @@ def enrol_recordings(
             continue
         origin = Path(together[0]).name + (f" and {len(together) - 1} more" if len(together) > 1 else "")
         try:
-            yield enrol(lessons, model, Lesson.new(room, kind, origin), gathered)
+            yield enroll(lessons, model, Lesson.new(room, kind, origin), gathered)
         except FloorwatchError as error:
             yield FloorwatchError(f"{origin}: {error}")
 
