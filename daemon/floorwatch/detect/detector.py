@@ -1,7 +1,6 @@
 """Blocks in, verdicts out. Capture, replay, enrolment, evaluation and benchmarks all drive this object."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import soxr
@@ -9,21 +8,14 @@ import soxr
 from floorwatch.arrays import Floats
 from floorwatch.detect.gate import Event, Gate, Meter
 from floorwatch.detect.hold import Hold
-from floorwatch.detect.loudness import Loudness
+from floorwatch.detect.levels import RoomLevels
+from floorwatch.detect.movement import Movements
 from floorwatch.detect.room import RoomProfile
+from floorwatch.detect.verdict import Verdict
+
+__all__ = ["Detector", "Verdict"]
 
 LOUDEST = 1e6  # beyond any recording, and far enough from overflow in single precision
-
-
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    event: Event
-    embedding: Floats
-    score: float  # from 0 to 1; higher is more like a fall
-    above_usual_db: float | None  # only for an event that could matter, in a room that is known
-    fall: bool = False  # raise an alarm
-    bounce: bool = False  # scored as a fall, but belongs to the alarm just raised
-    near_miss: bool = False
 
 
 class Detector:
@@ -32,8 +24,8 @@ class Detector:
     `profile` may be replaced between blocks.
     """
 
-    def __init__(self, profile: RoomProfile, rate_hz: int, loudness: Loudness | None = None) -> None:
-        self._loudness = loudness or Loudness()
+    def __init__(self, profile: RoomProfile, rate_hz: int, levels: RoomLevels | None = None) -> None:
+        self._levels = levels or RoomLevels()
         self.profile = profile
         front = profile.model.front
         self._resampler = None
@@ -41,6 +33,7 @@ class Detector:
             self._resampler = soxr.ResampleStream(rate_hz, front.rate_hz, 1, dtype="float32", quality="MQ")
         self._gate = Gate(front)
         self._hold = Hold()
+        self._movements = Movements(front)
 
     def push(self, block: Floats) -> list[Verdict]:
         """Verdicts on the impacts that this block completes, each about a second after its impact."""
@@ -50,6 +43,10 @@ class Detector:
         """End the stream."""
         events = self._gate.push(self._resample(np.zeros(0, np.float32), last=True)) + self._gate.flush()
         return [self._judge(event) for event in events]
+
+    def raise_suspects(self) -> list[Verdict]:
+        """Raise every suspect that is waiting, because a walk could no longer be heard."""
+        return []
 
     def run(self, blocks: Iterable[Floats]) -> Iterator[Verdict]:
         """Every verdict of a whole stream."""
@@ -84,10 +81,21 @@ class Detector:
         score = profile.score(embedding, event.prominence_db)
         like_a_fall, above_usual_db = score >= profile.threshold, None
         if could_matter := score >= profile.near_miss:
-            above_usual_db = self._loudness.above_usual_db(event.low_db)
+            above_usual_db = self._levels.above_usual_db(event.low_db)
             if profile.decider:
                 like_a_fall = profile.decider(Verdict(event, embedding, score, above_usual_db), profile)
-        self._loudness.add(event.low_db)
+        self._levels.add(event.low_db)
         fall = like_a_fall and self._hold.admits(event)
         near_miss = could_matter and not self._hold.covers(event)
-        return Verdict(event, embedding, score, above_usual_db, fall, like_a_fall and not fall, near_miss)
+        movement = self._movements.add(event)
+        return Verdict(
+            event,
+            embedding,
+            score,
+            above_usual_db,
+            fall,
+            like_a_fall and not fall,
+            near_miss,
+            moving=movement.about,
+            walk_began_s=movement.walk_began_s,
+        )

@@ -44,6 +44,7 @@ class Meter:
     level_db: float
     floor_db: float
     threshold_db: float
+    hum_db: float = SILENT_DB  # of the mains hum that was taken out first
 
 
 class Gate:

@@ -58,6 +58,7 @@ class Model:
         except ValidationError as error:
             first = error.errors()[0]
             raise self._damaged(" ".join([MANIFEST, *map(str, first["loc"])]) + f": {first['msg']}") from error
+        self.name = hashlib.sha256(self._read(MANIFEST)).hexdigest()[:12]  # changes with any part of the model
         self.front, self.rule = self.manifest.front_end, self.manifest.rule
         onnx, npz = self._verified(ENCODER), self._verified(BANK)
         scorers = self._verified(SCORERS) if SCORERS in self.manifest.sha256 else None

@@ -9,10 +9,10 @@ from floorwatch.alarms.notices import Notices
 from floorwatch.arrays import Floats
 from floorwatch.detect.detector import Detector, Verdict
 from floorwatch.detect.gate import Meter
-from floorwatch.detect.loudness import Loudness
+from floorwatch.detect.levels import RoomLevels
+from floorwatch.detect.movement import Movements
 from floorwatch.detect.room import RoomProfile
 from floorwatch.listen.aftermath import heard_after
-from floorwatch.listen.movement import Movements
 from floorwatch.listen.sensor import SensorWatch
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ class RoomListener:
         self.noise_db: float | None = None
         self._moved_at: float | None = None
         self._detector: Detector | None = None
-        self._loudness = Loudness()
+        self._loudness = RoomLevels()
         self._rate_hz = self._frames = self._metered = 0
         self._ended_at = 0.0
         self._sound_at = self._walk_began_at = self._failed_at = -math.inf

@@ -4,7 +4,7 @@ import pytest
 from floorwatch import synthesis
 from floorwatch.detect.frontend import FrontEnd
 from floorwatch.detect.gate import Gate
-from floorwatch.listen.movement import Movements
+from floorwatch.detect.movement import Movements
 from tests.support import sounds
 
 

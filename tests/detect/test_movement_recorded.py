@@ -6,7 +6,7 @@ from scipy.signal import fftconvolve
 
 from floorwatch.detect.frontend import FrontEnd
 from floorwatch.detect.gate import Gate
-from floorwatch.listen.movement import Movements
+from floorwatch.detect.movement import Movements
 from floorwatch.synthesis import add
 from floorwatch_training.corpus import read_corpus, samples
 from tests.support import sounds

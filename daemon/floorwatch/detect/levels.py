@@ -5,7 +5,7 @@ from collections import deque
 REMEMBERED, ENOUGH = 500, 20
 
 
-class Loudness:
+class RoomLevels:
     """The low-band levels of a room's latest events."""
 
     def __init__(self) -> None:
