@@ -2,7 +2,8 @@ PYTHON ?= python3
 HA_PYTHON ?= python3.13
 CORPUS ?= ../shared/corpus
 BIN := .venv/bin
-TEST_PACKAGES := chromium git libasound2-plugins libatomic1 libportaudio2 mosquitto openssl pulseaudio pulseaudio-utils systemd
+TEST_PACKAGES := chromium ffmpeg git libasound2-plugins libatomic1 libportaudio2 mosquitto openssl prometheus \
+	pulseaudio pulseaudio-utils systemd
 
 .PHONY: demo test test-live test-offline lint soak test-homeassistant test-packages model evaluate study bench arm-wheels docs/schema.json
 
@@ -69,5 +70,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install -q -c constraints.txt -e '.[train,test]'
+	$(BIN)/pip install -q -c constraints.txt -e '.[apprise,train,test]'
 	touch $@ .venv/box

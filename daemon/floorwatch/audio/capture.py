@@ -8,7 +8,7 @@ import os
 import selectors
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -25,7 +25,7 @@ STALL_S = 3.0
 START_S = 6.0  # a slow box needs a while to start Python and list its cards
 
 
-class Ear(Protocol):
+class ChannelListener(Protocol):
     """What listens to one channel."""
 
     @property
@@ -41,10 +41,12 @@ class Source(Protocol):
 
 
 class Card:
-    """Feeds `ears[i]` from the channel of `sensors[i]`. The selector calls back when there is something to read."""
+    """Feeds `listeners[i]` from the channel of `sensors[i]`."""
 
-    def __init__(self, sensors: Sequence[Sensor], ears: Sequence[Ear], selector: selectors.BaseSelector) -> None:
-        self._sensors, self._ears, self._selector = sensors, ears, selector
+    def __init__(
+        self, sensors: Sequence[Sensor], listeners: Sequence[ChannelListener], selector: selectors.BaseSelector
+    ) -> None:
+        self._sensors, self._listeners, self._selector = sensors, listeners, selector
         self._process: subprocess.Popen[bytes] | None = None
         self._dying: list[subprocess.Popen[bytes]] = []
         self._received = bytearray()
@@ -116,19 +118,19 @@ class Card:
             name, rate_hz, self._channels = json.loads(payload)
             self._last_words = ""
             log.info('listening to "%s" at %d Hz', name, rate_hz)
-            for ear in self._ears:
-                ear.start(rate_hz)
+            for listener in self._listeners:
+                listener.start(rate_hz)
         elif kind == reader.TROUBLE:
             self._deadline = sent_at + START_S
             code, self._last_words = json.loads(payload)
-            for ear in self._ears:
-                ear.stop(code, self._last_words)
+            for listener in self._listeners:
+                listener.stop(code, self._last_words)
         else:
             frames = np.frombuffer(payload, np.float32).reshape(-1, self._channels)
-            for sensor, ear in zip(self._sensors, self._ears, strict=True):
+            for sensor, listener in zip(self._sensors, self._listeners, strict=True):
                 block = np.ascontiguousarray(frames[:, sensor.channel - 1])
-                ear.hear(block, sent_at, after_loss=kind == reader.SOUND_AFTER_LOSS)
-            if (awaited_s := min(ear.awaited_s for ear in self._ears)) < reader.BLOCK_S:
+                listener.hear(block, sent_at, after_loss=kind == reader.SOUND_AFTER_LOSS)
+            if (awaited_s := min(listener.awaited_s for listener in self._listeners)) < reader.BLOCK_S:
                 self._ask_for_sound(sent_at + awaited_s + reader.PERIOD_S)
 
     def _ask_for_sound(self, at: float) -> None:
@@ -139,13 +141,19 @@ class Card:
     def _lose(self, words: str, now: float) -> None:
         self.close()
         self._deadline = now + reader.RETRY_S
-        for ear in self._ears:
-            ear.stop("no_frames", words)
+        for listener in self._listeners:
+            listener.stop("no_frames", words)
 
 
-def cards(sensors: Sequence[Sensor], ears: dict[str, Ear], selector: selectors.BaseSelector) -> list[Source]:
+def captures(
+    sensors: Sequence[Sensor], listeners: Mapping[str, ChannelListener], selector: selectors.BaseSelector
+) -> list[Source]:
     """One for each distinct card that the sensors name."""
-    shared: dict[tuple[str, str | None], list[Sensor]] = {}
+    shared: dict[tuple[str, ...], list[Sensor]] = {}
     for sensor in sensors:
-        shared.setdefault((sensor.device.casefold(), sensor.usb_port), []).append(sensor)
-    return [Card(group, [ears[sensor.room] for sensor in group], selector) for group in shared.values()]
+        shared.setdefault(((sensor.device or "").casefold(), sensor.usb_port or ""), []).append(sensor)
+    return [Card(group, [listeners[sensor.room] for sensor in group], selector) for group in shared.values()]
+
+
+Ear = ChannelListener  # until the last user of these two names has gone
+cards = captures

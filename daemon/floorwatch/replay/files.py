@@ -9,11 +9,9 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from floorwatch.arrays import Floats
-from floorwatch.audio.files import STDIN, Recording
+from floorwatch.audio.files import STDIN
+from floorwatch.audio.judging import verdicts
 from floorwatch.cores import cores
-from floorwatch.detect.channels import judge_channels
-from floorwatch.detect.detector import Verdict
 from floorwatch.detect.model import Model
 from floorwatch.detect.room import RoomProfile
 from floorwatch.errors import FloorwatchError
@@ -55,23 +53,6 @@ def profile_for(job: Job) -> RoomProfile:
     from floorwatch.teach.profile import load_profile
 
     return load_profile(Lessons(job.state_dir), model, job.room, by_fusion=job.by_fusion)
-
-
-def verdicts(
-    path: str, profile: RoomProfile, channel: int | None = None, on_share: Callable[[float], None] | None = None
-) -> Iterator[Verdict]:
-    """All that can be heard in one recording. A fault in it is raised at the end, after the verdicts."""
-    with Recording(path, channel=channel) as recording:
-
-        def blocks() -> Iterator[Floats]:
-            for block in recording.blocks():
-                yield block
-                if on_share and recording.seconds:
-                    on_share(recording.read_s / recording.seconds)
-
-        yield from judge_channels(profile, recording.rate_hz, recording.channels, blocks())
-    if recording.faults:
-        raise FloorwatchError(f"{path}: {'; '.join(recording.faults)}")
 
 
 def replay_files(paths: Sequence[str], job: Job, progress: Progress) -> Iterator[Found | FloorwatchError]:

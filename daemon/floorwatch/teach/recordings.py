@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from floorwatch.audio.files import expand
+from floorwatch.audio.judging import verdicts
 from floorwatch.detect.model import Model
 from floorwatch.errors import FloorwatchError
-from floorwatch.replay.files import verdicts
 from floorwatch.store.lessons import Kind, Lesson, Lessons
 from floorwatch.teach.archive import read_archive
 from floorwatch.teach.gather import Gathered
