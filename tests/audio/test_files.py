@@ -13,7 +13,7 @@ from scipy.io import wavfile
 from floorwatch.audio.files import Recording
 from floorwatch.errors import FloorwatchError
 from tests.support import sounds
-from tests.support.parts import FLOORWATCH
+from tests.support.parts import FLOORWATCH, floorwatch
 
 SCENE = sounds.scene(5, falls=[3], thuds=[1])
 
@@ -29,8 +29,8 @@ def falls(result):
         *(("WAV", subtype, None, 44100) for subtype in ("PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE")),
         *(("WAV", "PCM_16", None, rate) for rate in (8000, 11025, 96000, 192000)),
         ("WAV", "ULAW", None, 8000),
-        ("WAV", "PCM_24", "BIG", 48000),
-        *((container, "PCM_16", None, 48000) for container in ("WAVEX", "RF64", "FLAC", "AIFF")),
+        *(("WAV", subtype, "BIG", 48000) for subtype in ("PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "ULAW")),
+        *((container, "PCM_16", None, 48000) for container in ("WAVEX", "RF64", "W64", "FLAC", "AIFF", "AU", "CAF")),
         ("OGG", "VORBIS", None, 44100),
         ("OGG", "OPUS", None, 48000),
         ("MP3", "MPEG_LAYER_III", None, 44100),
@@ -53,11 +53,47 @@ def test_a_killed_recorder_loses_nothing(cli, tmp_path, length, container, endia
     assert falls(cli("replay", "--json", file)) == [3]
 
 
-def test_tags_after_the_sound_are_not_sound(tmp_path):
-    file = sounds.write(tmp_path / "tagged.wav", SCENE)
-    file.write_bytes(file.read_bytes() + b"LIST" + struct.pack("<I", 400) + b"INFO" * 100)
+@pytest.mark.parametrize(
+    "tags",
+    [
+        b"LIST" + struct.pack("<I", 400) + b"INFO" * 100,
+        b"cue " + struct.pack("<I", 3) + b"abc\0" + b"id3 " + struct.pack("<I", 99) + b"x" * 99,
+        b"ID3\x03\0\0\0\0\x01\x02" + b"x" * 130 + b"TAG" + b"x" * 125,
+    ],
+)
+@pytest.mark.parametrize(("subtype", "frames"), [("PCM_16", 8000), ("PCM_24", 8001)])
+def test_tags_after_the_sound_are_not_sound(tmp_path, tags, subtype, frames):
+    file = sounds.write(tmp_path / "tagged.wav", SCENE[:frames], 8000, subtype)
+    file.write_bytes(file.read_bytes() + tags)
     with Recording(str(file)) as recording:
-        assert sum(map(len, recording.blocks())) == len(SCENE)
+        assert (sum(map(len, recording.blocks())), recording.faults) == (frames, [])
+
+
+@pytest.mark.parametrize("subtype", ["FLOAT", "DOUBLE"])
+@pytest.mark.parametrize("scale", [2**15, 2**23, 2**31])
+def test_floats_at_integer_scale_read_as_the_clean_file(cli, tmp_path, subtype, scale):
+    sound = np.concatenate((np.zeros(8000 * 20), sounds.scene(25, falls=[22])))
+    clean, scaled = (
+        cli("replay", "--json", sounds.write(tmp_path / "a.wav", each * sound, 8000, subtype)) for each in (1, scale)
+    )
+    assert (falls(scaled), scaled.rows) == ([42], clean.rows)
+
+
+def test_one_wild_sample_is_named_and_rescales_nothing(cli, tmp_path):
+    spoiled = SCENE.copy()
+    spoiled[4000] = 1e30
+    result = cli("replay", "--json", sounds.write(tmp_path / "a.wav", spoiled, 8000, "FLOAT"))
+    assert "from 0.5 s on" in result.stderr
+    assert result.rows == cli("replay", "--json", sounds.write(tmp_path / "a.wav", SCENE, 8000, "FLOAT")).rows
+
+
+@pytest.mark.parametrize("rate", [500, 1000, 4000])
+def test_a_slow_sensor_is_read_with_a_warning(tmp_path, rate):
+    file = sounds.write(tmp_path / "slow.wav", sounds.scene(5, falls=[3], rate=rate), rate)
+    done = floorwatch("replay", "--json", "--all", file)
+    assert done.returncode == 0
+    assert f"sampled at {rate} Hz" in done.stderr and "trained for" in done.stderr
+    assert any(abs(json.loads(line)["offset_s"] - 3) < 0.1 for line in done.stdout.splitlines())
 
 
 @pytest.mark.parametrize("channels", [(SCENE, SCENE), (SCENE, -SCENE), (0 * SCENE, sounds.hiss(5, 0.2), SCENE)])
@@ -83,7 +119,7 @@ def test_bad_files_are_named_and_stop_nothing(cli, tmp_path):
     spoiled = SCENE.copy()
     spoiled[4000] = np.nan
     sounds.write(tmp_path / "nan.wav", spoiled, 8000, "FLOAT")
-    sounds.write(tmp_path / "slow.wav", SCENE, 4000)
+    sounds.write(tmp_path / "slow.wav", SCENE, 400)
     sounds.write(tmp_path / "short.wav", SCENE[:0])
     sounds.write(tmp_path / "wide.wav", np.zeros((9, 33)))
     sounds.write(tmp_path / "z.WAV", SCENE, format="WAV")
@@ -93,7 +129,7 @@ def test_bad_files_are_named_and_stop_nothing(cli, tmp_path):
     result = cli("replay", "--json", tmp_path / "missing.wav", tmp_path)
     assert result.exit_code == 1
     assert [os.path.basename(row["file"]) for row in result.rows] == ["nan.wav", "z.WAV"]  # noqa: PTH119
-    causes = ["No such file", "is empty", "ffmpeg -i '", "NaN", "holds no sound", "4000 Hz", "not audio", "33 channels"]
+    causes = ["No such file", "is empty", "not audio", "NaN", "holds no sound", "400 Hz", "not audio", "33 channels"]
     assert [cause in line for cause, line in zip(causes, result.stderr.splitlines(), strict=True)] == [True] * 8
 
 
@@ -120,4 +156,4 @@ def test_public_wav_forms_are_read_as_scipy_reads_them_or_refused():
             scale = 1 if theirs.dtype.kind == "f" else 2.0 ** (8 * theirs.itemsize - 1)
             assert ours.ravel() == pytest.approx(theirs.ravel() / scale - (theirs.dtype.kind == "u"), abs=1e-6), path
             read += 1
-    assert read >= 12
+    assert read >= 14

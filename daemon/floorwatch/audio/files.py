@@ -1,29 +1,29 @@
-"""Recordings as streams of blocks, in whatever form libsndfile reads."""
+"""Recordings as streams of blocks, in whatever form FFmpeg reads."""
 
 import os
-import shlex
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from itertools import chain, groupby
 from pathlib import Path
-from types import TracebackType
-from typing import IO, Self
+from typing import IO, Any, Self
 
+import av
 import numpy as np
-import soundfile
+from numpy.typing import NDArray
 
 from floorwatch.arrays import Floats
-from floorwatch.audio import wav
+from floorwatch.audio.decoder import UnreadableError, decode
+from floorwatch.audio.samples import Scale
 from floorwatch.errors import FloorwatchError
-from floorwatch.names import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ
+from floorwatch.names import check_limits
 
 STDIN = "-"
 SUFFIXES = {".wav", ".wave", ".w64", ".rf64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc"}
-SUFFIXES |= {".au", ".caf", ".m4a"}  # an m4a in a folder gets its message instead of being passed over
-BLOCK_SAMPLES = 1 << 18  # few enough to stay in the cache
-PIPE_BLOCK_S = 0.1  # a pipe may be live
+SUFFIXES |= {".au", ".caf", ".m4a", ".aac", ".amr", ".wma", ".wv", ".mka"}
+SUFFIXES |= {".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi"}
+BLOCK_SAMPLES = 1 << 17  # at least; few enough to stay in the cache
+PIPE_BLOCK_S = 0.05  # a pipe may be live
 
 
 def expand(paths: Iterable[str]) -> Iterator[str]:
@@ -39,22 +39,36 @@ def recordings_in(folder: Path) -> list[Path]:
 
 
 class Recording:
-    """An open recording. `faults` names what was wrong with the part read so far."""
+    """An open recording. `faults` names what was wrong with the part read so far.
+
+    Raises FloorwatchError if it cannot be read at all.
+    """
 
     def __init__(self, path: str, *, channel: int | None = None) -> None:
         self.path = path
         self.faults: list[str] = []
-        self.read_s = 0.0
+        self.read_s = self._decoded_s = 0.0
+        self._kinds_of_fault: set[str] = set()
         with ExitStack() as stack:
-            self._sound = stack.enter_context(self._open(stack))
-            self.rate_hz: int = self._sound.samplerate
-            present = self._sound.channels
-            if not MIN_RATE_HZ <= self.rate_hz <= MAX_RATE_HZ:
-                raise FloorwatchError(
-                    f"{path}: its sample rate of {self.rate_hz} Hz is outside {MIN_RATE_HZ} to {MAX_RATE_HZ} Hz"
-                )
-            if present > MAX_CHANNELS:
-                raise FloorwatchError(f"{path}: {present} channels; the limit is {MAX_CHANNELS}")
+            try:
+                source = os.dup(sys.stdin.fileno()) if path == STDIN else path
+                self._file: IO[bytes] = stack.enter_context(open(source, "rb", buffering=0))  # noqa: PTH123
+                self._frames = stack.enter_context(closing(decode(self._file, self._note_damage)))
+                first = next(self._frames, None)
+            except IsADirectoryError as error:
+                raise FloorwatchError(f"{path}: no recordings in this folder") from error
+            except OSError as error:
+                raise FloorwatchError(f"{path}: {error.strerror}") from error
+            except UnreadableError as error:
+                raise FloorwatchError(f"{path}: {error}") from error
+            if first is None:
+                raise FloorwatchError(f"{path}: {self.faults[0] if self.faults else 'holds no sound'}")
+            self._first, present = first, first.layout.nb_channels
+            self.rate_hz: int = first.sample_rate
+            try:
+                check_limits(self.rate_hz, present)
+            except ValueError as error:
+                raise FloorwatchError(f"{path}: {error}") from error
             if channel is not None and not 1 <= channel <= present:
                 raise FloorwatchError(f"{path}: no channel {channel}; it has 1 to {present}")
             self._columns = slice(None) if channel is None else slice(channel - 1, channel)
@@ -62,68 +76,85 @@ class Recording:
             self._stack = stack.pop_all()
 
     @property
-    def seconds(self) -> float | None:
-        """What the header promises; None for a pipe."""
-        return self._sound.frames / self.rate_hz if self._sound.seekable() else None
+    def share_read(self) -> float:
+        """From 0 to 1, by bytes; 0 for a pipe."""
+        file = self._file
+        return min(1.0, file.tell() / max(1, os.fstat(file.fileno()).st_size)) if file.seekable() else 0.0
 
     def blocks(self) -> Iterator[Floats]:
-        """(frames, channels) blocks, with full scale at 1."""
-        sound = self._sound
-        size = BLOCK_SAMPLES // sound.channels if sound.seekable() else round(self.rate_hz * PIPE_BLOCK_S)
-        floating = sound.subtype in ("FLOAT", "DOUBLE")
-        while True:
-            try:
-                block = self._read(size)
-            except soundfile.LibsndfileError as error:
-                self.faults.append(f"damaged after {self.read_s:.1f} s ({error.error_string})")
-                return
-            if not len(block):
-                break
-            if floating and not (finite := np.isfinite(block)).all():
-                if not self.faults:
-                    first_s = self.read_s + np.argmin(finite.all(axis=1)) / self.rate_hz
-                    self.faults.append(f"NaN or infinite samples from {first_s:.1f} s on were read as silence")
-                block = np.where(finite, block, np.float32(0))
+        """(frames, channels) blocks, none empty, with full scale at 1."""
+        scale = Scale(self._whole, trust_integers=True)
+        for decoded in self._decoded_blocks():
+            block, first_unusable = scale.apply(decoded[:, self._columns])
+            if first_unusable is not None:
+                at_s = self.read_s + first_unusable / self.rate_hz
+                self._note("samples", f"NaN or infinite samples from {at_s:.1f} s on were read as silence")
             self.read_s += len(block) / self.rate_hz
             yield block
-        if not self.read_s:
-            self.faults.append("holds no sound")
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, at: TracebackType | None) -> None:
+    def __exit__(self, *_: object) -> None:
         self._stack.close()
 
-    def _read(self, size: int) -> Floats:
-        # libsndfile takes five times as long as numpy to turn 16-bit samples into floats.
-        dtype = "int16" if self._sound.subtype == "PCM_16" else "float32"
-        block: Floats = self._sound.read(size, dtype, always_2d=True)[:, self._columns].astype(np.float32, copy=False)
-        if dtype == "int16":
-            block *= 2**-15
-        return block
+    def _whole(self, block: NDArray[Any]) -> Iterator[NDArray[Any]]:
+        """A file is read a second time. Of a pipe, there is only the `block` at hand."""
+        if self.path == STDIN or not self._file.seekable():
+            yield block
+            return
+        with Recording(self.path) as again:
+            yield from again._decoded_blocks()
 
-    def _open(self, stack: ExitStack) -> soundfile.SoundFile:
+    def _decoded_blocks(self) -> Iterator[NDArray[Any]]:
+        """(frames, channels) blocks in the decoder's own sample type."""
+        channels = self._first.layout.nb_channels
+        size = BLOCK_SAMPLES // channels if self._file.seekable() else self.rate_hz * PIPE_BLOCK_S
+        for (name, rate_hz, count), alike in groupby(chain([self._first], self._later_frames()), _form):
+            # A joined recording may differ from the first, and PyAV makes no array of 64-bit integers.
+            as_it_is = (rate_hz, count) == (self.rate_hz, channels) and not name.startswith("s64")
+            planar = as_it_is and name.endswith("p")
+            gathered, length = [], 0
+            for frame in alike if as_it_is else self._converted(alike):
+                gathered.append(frame.to_ndarray())
+                length += frame.samples
+                self._decoded_s += frame.samples / self.rate_hz
+                if length >= size:
+                    yield _joined(gathered, channels, planar=planar)
+                    gathered, length = [], 0
+            if length:
+                yield _joined(gathered, channels, planar=planar)
+
+    def _converted(self, frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+        """To the first frame's rate and channels."""
+        resampler = av.AudioResampler("flt", self._first.layout, self.rate_hz)
         try:
-            source = os.dup(sys.stdin.fileno()) if self.path == STDIN else self.path
-            file: IO[bytes] = stack.enter_context(open(source, "rb", buffering=0))  # noqa: PTH123, SIM115
-            start = wav.read_fully(file, 12)
-            header = wav.read_header(file, start) if wav.is_wav(start) else None
-            if not file.seekable():
-                if header:
-                    return wav.open_pipe(file, header)
-                pipe, file = file, stack.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
-                file.write(start)
-                shutil.copyfileobj(pipe, file)
-            file.seek(0)
-            # By descriptor, so that the content says what the file is and the name says nothing.
-            return soundfile.SoundFile((header and wav.mended(file, header)) or os.dup(file.fileno()))
-        except IsADirectoryError as error:
-            raise FloorwatchError(f"{self.path}: no recordings in this folder") from error
+            for frame in chain(frames, [None]):
+                yield from resampler.resample(frame)
+        except (av.FFmpegError, ValueError):
+            self._note("rest", f"the sound after {self._decoded_s:.1f} s has other channels, and was not read")
+
+    def _later_frames(self) -> Iterator[av.AudioFrame]:
+        try:
+            yield from self._frames
+        except UnreadableError as error:
+            self._note("rest", f"what follows {self._decoded_s:.1f} s was not read: {error}")
         except OSError as error:
-            raise FloorwatchError(f"{self.path}: {error.strerror}") from error
-        except soundfile.LibsndfileError as error:
-            cause = f"not audio that can be read ({error.error_string})" if start else "the file is empty"
-            if start[4:8] == b"ftyp":
-                cause = f"m4a and mp4 cannot be read; convert it with: ffmpeg -i {shlex.quote(self.path)} converted.wav"
-            raise FloorwatchError(f"{self.path}: {cause}") from error
+            self._note("rest", f"what follows {self._decoded_s:.1f} s was not read: {error.strerror}")
+
+    def _note_damage(self, cause: str) -> None:
+        self._note("damage", f"damaged after {self._decoded_s:.1f} s ({cause})")
+
+    def _note(self, kind: str, words: str) -> None:
+        if kind not in self._kinds_of_fault:
+            self._kinds_of_fault.add(kind)
+            self.faults.append(words)
+
+
+def _form(frame: av.AudioFrame) -> tuple[str, int, int]:
+    return frame.format.name, frame.sample_rate, frame.layout.nb_channels
+
+
+def _joined(arrays: list[NDArray[Any]], channels: int, *, planar: bool) -> NDArray[Any]:
+    whole = arrays[0] if len(arrays) == 1 else np.concatenate(arrays, axis=1)
+    return whole.T if planar else whole.reshape(-1, channels)
