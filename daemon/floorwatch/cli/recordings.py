@@ -1,6 +1,5 @@
 """Commands that play recordings through the detector."""
 
-import json
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -47,6 +46,7 @@ def replay(
     from floorwatch.config import load_config
     from floorwatch.replay.files import Job, replay_files
     from floorwatch.replay.progress import Progress
+    from floorwatch.replay.text import json_line, text_line
     from floorwatch.store.database import make_state_dir
 
     # Only what the command names counts, so a replay gives the same result on any machine.
@@ -64,6 +64,7 @@ def replay(
     files = list(expand(paths))
     if plot and (len(files) > 1 or files == ["-"] or rank):
         raise FloorwatchError("--plot takes one file, and no --rank")
+    line = json_line if as_json else text_line
     failed, alarms, kept = False, 0, []
     with ExitStack() as stack:
         progress = stack.enter_context(Progress(len(files)))
@@ -71,7 +72,7 @@ def replay(
             from floorwatch.replay.publish import publisher
 
             publish = stack.enter_context(publisher(mqtt, loaded, job.room))
-        for found in replay_files(files, job, progress):
+        for found in replay_files(files, job, progress.at):
             if isinstance(found, FloorwatchError):
                 failed = True
                 progress.clear()
@@ -83,13 +84,13 @@ def replay(
             if rank or plot:
                 kept.append(found)
             if rank and len(kept) > 4 * top:
-                kept = sorted(kept, key=_by_clarity)[:top]
+                kept = _likeliest(kept, top)
             if not rank and (found.fall or everything):
                 progress.clear()
-                _print(found, as_json)
+                click.echo(line(found))
     if rank:
-        for found in sorted(kept, key=_by_clarity)[:top]:
-            _print(found, as_json)
+        for found in _likeliest(kept, top):
+            click.echo(line(found))
     if plot and not failed:
         from floorwatch.replay.plot import draw
 
@@ -99,23 +100,8 @@ def replay(
     sys.exit(int(failed))
 
 
-def _by_clarity(found: "Found") -> tuple[float, float]:
-    return found.clarity or 0, -found.score
-
-
-def _print(found: "Found", as_json: bool) -> None:
-    if as_json:
-        click.echo(json.dumps({key: value for key, value in found._asdict().items() if value is not None}))
-        return
-    minutes, seconds = divmod(found.offset_s, 60)
-    kind = "FALL  " if found.fall else "bounce" if found.bounce else "-     "
-    line = f"{click.format_filename(found.file)}  {minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:05.2f}  {kind}"
-    line += f"  score {found.score:.2f}  level {found.level_db:.0f} dB"
-    if found.clarity is not None and found.weights:
-        from floorwatch.cli.listing import carried_by
-
-        line += f"  {carried_by(found.clarity, found.weights)}"
-    click.echo(line)
+def _likeliest(kept: list["Found"], top: int) -> list["Found"]:
+    return sorted(kept, key=lambda found: (found.clarity or 0, -found.score))[:top]
 
 
 @click.command()

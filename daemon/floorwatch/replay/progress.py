@@ -1,32 +1,32 @@
-"""A progress line for long replays, on a terminal only."""
+"""A progress bar for long replays, on a terminal only."""
 
 import sys
-import time
 from typing import Self
 
-QUIET_S, EVERY_S = 1.0, 0.2
+from tqdm import tqdm
+
+QUIET_S = 1.0  # a short replay shows none
 
 
 class Progress:
     def __init__(self, files: int) -> None:
-        self._files, self._began = files, time.monotonic()
-        self._next_at = self._began + QUIET_S if sys.stderr.isatty() else float("inf")
+        tqdm.monitor_interval = 0  # no thread of its own, since replay forks
+        look = "{percentage:3.0f}% {bar} {remaining} left"
+        self._bar = tqdm(total=files, bar_format=look, delay=QUIET_S, miniters=0, leave=False, disable=None)
         self._shown = False
 
     def at(self, files_done: float) -> None:
-        if (now := time.monotonic()) >= self._next_at and files_done:
-            share = min(1.0, files_done / self._files)
-            left_s = (now - self._began) * (1 - share) / share
-            print(f"\r\033[K{share:.0%}, about {left_s:.0f} s left", end="", file=sys.stderr, flush=True)
-            self._next_at, self._shown = now + EVERY_S, True
+        self._shown |= bool(self._bar.update(files_done - self._bar.n))
 
     def clear(self) -> None:
+        """Makes room for a line of output."""
         if self._shown:
-            print("\r\033[K", end="", file=sys.stderr, flush=True)
+            self._bar.clear()
+            sys.stderr.flush()
             self._shown = False
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.clear()
+        self._bar.close()
