@@ -1,11 +1,13 @@
 PYTHON ?= python3
-HA_PYTHON ?= python3.13
+HA_PYTHON ?= python3.14
+HA_OLDEST_PYTHON ?= python3.12
 CORPUS ?= ../shared/corpus
 BIN := .venv/bin
-TEST_PACKAGES := chromium ffmpeg git libasound2-plugins libatomic1 libportaudio2 mosquitto openssl prometheus \
-	pulseaudio pulseaudio-utils systemd
+RTSP_SERVER := gir1.2-gst-rtsp-server-1.0 gstreamer1.0-plugins-base gstreamer1.0-plugins-good python3-gi
+TEST_PACKAGES := $(RTSP_SERVER) chromium ffmpeg git libasound2-plugins libatomic1 libportaudio2 mosquitto \
+	openssl prometheus pulseaudio pulseaudio-utils systemd
 
-.PHONY: demo test test-live test-offline lint soak test-homeassistant test-packages model evaluate study bench arm-wheels docs/schema.json
+.PHONY: demo test test-live test-offline lint soak test-ntfy test-homeassistant test-packages model evaluate study bench arm-wheels docs/schema.json
 
 demo: .venv/box
 	$(BIN)/floorwatch demo
@@ -28,8 +30,14 @@ lint: .venv/dev
 soak: .venv/dev test-packages
 	$(BIN)/pytest -q -s -m soak
 
-test-homeassistant: .venv/dev .venv-ha/ready test-packages
-	$(BIN)/pytest -q -m homeassistant
+test-ntfy: .venv/dev test-packages
+	@command -v ntfy >/dev/null || { echo "This needs the ntfy server on PATH; conda-forge and ntfy.sh have it." >&2; exit 1; }
+	$(BIN)/pytest -q -m ntfy
+
+# On the current release, and on the oldest that is supported.
+test-homeassistant: .venv/dev .venv-ha/ready .venv-ha-oldest/ready test-packages
+	HA_PYTHON_BIN=$(CURDIR)/.venv-ha/bin/python $(BIN)/pytest -q -m homeassistant
+	HA_PYTHON_BIN=$(CURDIR)/.venv-ha-oldest/bin/python $(BIN)/pytest -q -m homeassistant
 
 model: .venv/dev
 	$(BIN)/floorwatch-train train $(CORPUS) --out models/floorwatch_models/default
@@ -51,7 +59,7 @@ arm-wheels: | $(BIN)/pip
 		$(foreach glibc,2_28 2_27 2_17,--platform manylinux_$(glibc)_aarch64) --platform manylinux2014_aarch64 .
 
 docs/schema.json: .venv/box
-	$(BIN)/python -m floorwatch.alarms.schema > $@
+	$(BIN)/python -m floorwatch.home.schema > $@
 
 test-packages:
 	scripts/need-packages $(TEST_PACKAGES)
@@ -65,10 +73,15 @@ $(BIN)/pip:
 	.venv-ha/bin/pip install -q homeassistant paho-mqtt
 	touch $@
 
+.venv-ha-oldest/ready:
+	$(HA_OLDEST_PYTHON) -m venv .venv-ha-oldest
+	.venv-ha-oldest/bin/pip install -q homeassistant==2024.11.3 'paho-mqtt<2'
+	touch $@
+
 .venv/box: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -q -e .
 	touch $@
 
 .venv/dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install -q -c constraints.txt -e '.[apprise,train,test]'
+	$(BIN)/pip install -q -c constraints.txt -e '.[train,test]'
 	touch $@ .venv/box
