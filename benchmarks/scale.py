@@ -11,11 +11,10 @@ import soxr
 
 from benchmarks.common import RATE, busy_sound, cost
 from floorwatch import fusion
-from floorwatch.alarms.book import Book
-from floorwatch.alarms.messages import utc
 from floorwatch.detect.detector import Detector
 from floorwatch.detect.model import Model
 from floorwatch.detect.room import RoomProfile
+from floorwatch.home.messages import OpenAlarm, replayed_alarm
 from floorwatch.store import history, lessons
 from floorwatch.store.snippet import Snippet
 from floorwatch.teach.profile import load_profile
@@ -64,15 +63,15 @@ def room(hour, folder, *, old):
     if old:
         lessons.MAX_SNIPPETS["normal"] = LEARNED  # five times what a room keeps
         store.add(lessons.Lesson.new("bedroom", "normal", "benchmark"), (snippets * 20)[:LEARNED], model)
-    book, days = Book("flat12", 60), 365 if old else 1
+    days = 365 if old else 1
     with history.open_history(box.state).transaction(write=True) as db:
         for index in range(days * 30):  # in a day, one alarm and 29 near misses
             at, event_id = time.time() - (days - index / 30) * 86400, str(uuid.uuid4())
             if index % 30:
-                history.add_near_miss(db, event_id, "bedroom", at, 0.45, False)
+                history.add_near_miss(db, event_id, "bedroom", at, 0.45)
             else:
-                history.add_alarm(db, alarm := book.open("bedroom", utc(at), 0.6, test=False, impact_at=0))
-                history.amend(db, event_id := alarm.id, open=False)
+                history.save_alarm(db, alarm := OpenAlarm(**dict(replayed_alarm("flat12", "bedroom", at, 0.6))))
+                history.amend(db, event_id := alarm.id, open=False, test=False)
             history.add_clip(db, event_id, snippets[0])
         history.prune(db, 7)
 

@@ -2,23 +2,17 @@
 
 import ipaddress
 import os
-import re
-from itertools import permutations
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, HttpUrl, SecretStr, field_validator, model_validator
 
+from floorwatch.audio.sensor_config import Sensors
 from floorwatch.errors import FloorwatchError
-from floorwatch.names import DEFAULT_CONFIG, DEFAULT_STATE_DIR, MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ, checked_name
+from floorwatch.names import DEFAULT_CONFIG, DEFAULT_STATE_DIR, checked_name
 from floorwatch.settings import BesideFile, Table, read_text, read_toml
 
-MAX_ROOMS = 16
 MIN_PASSWORD = 8
-
-
-def _plain_spaces(text: str) -> str:
-    return re.sub(r"\s", " ", text)  # a name pasted from a page may hold a no-break space
 
 
 Name = Annotated[str, AfterValidator(checked_name)]
@@ -83,16 +77,6 @@ class Web(Guarded):
         return password
 
 
-class Sensor(Table):
-    room: Name = Field(description="the name under which its alarms go out")
-    device: Annotated[str, AfterValidator(_plain_spaces)] = Field(
-        min_length=1, description="part of a name that `floorwatch devices` lists"
-    )
-    usb_port: str | None = None
-    channel: int = Field(1, ge=1, le=MAX_CHANNELS)
-    rate_hz: int = Field(44100, ge=MIN_RATE_HZ, le=MAX_RATE_HZ)  # asked for first
-
-
 class Alarms(Table):
     remind_s: float = Field(60, ge=1, le=3600)
     inactivity_hours: float = Field(12, ge=0, le=168)  # 0 turns it off
@@ -114,24 +98,10 @@ class Config(Table):
     model: BesideFile | None = None
     mqtt: Mqtt | None = None
     web: Web = Web()
-    sensor: tuple[Sensor, ...] = ()
+    sensor: Sensors = ()
     alarms: Alarms = Alarms()
     clips: Clips = Clips()
     heartbeat: Heartbeat | None = None
-
-    @field_validator("sensor")
-    @classmethod
-    def _distinct(cls, sensors: tuple[Sensor, ...]) -> tuple[Sensor, ...]:
-        if len(sensors) > MAX_ROOMS:
-            raise ValueError(f"a box takes at most {MAX_ROOMS} rooms")
-        if len({sensor.room.casefold() for sensor in sensors}) < len(sensors):
-            raise ValueError("each room needs a name of its own")
-        if len({(sensor.device.casefold(), sensor.usb_port, sensor.channel) for sensor in sensors}) < len(sensors):
-            raise ValueError("two rooms share one input; give each its own channel or usb_port")
-        for named, loose in permutations(sensors, 2):
-            if named.usb_port and not loose.usb_port and loose.device.casefold() in named.device.casefold():
-                raise ValueError(f"{loose.room} could take the card of {named.room}; give it a usb_port too")
-        return sensors
 
     @property
     def rooms(self) -> list[str]:

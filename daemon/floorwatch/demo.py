@@ -12,14 +12,15 @@ import numpy as np
 import soxr
 
 from floorwatch import synthesis
-from floorwatch.alarms.messages import lone_test_alarm
 from floorwatch.arrays import Floats
-from floorwatch.audio.capture import Ear
-from floorwatch.config import Config, Sensor, Web
+from floorwatch.audio.capture import ChannelListener
+from floorwatch.audio.sensor_config import Sensor
+from floorwatch.config import Config, Web
 from floorwatch.detect.detector import Detector
 from floorwatch.detect.model import Model
 from floorwatch.detect.room import RoomProfile
-from floorwatch.mqtt.topics import Topics
+from floorwatch.home.messages import replayed_alarm
+from floorwatch.outputs.mqtt.topics import Topics
 
 RATE_HZ, MADE_AT_HZ = 44100, 8000
 NODE, ROOM = "demo", "bedroom"
@@ -55,26 +56,26 @@ def narrate() -> Iterator[str]:
         yield f"{at_s:5.1f} s  {what:<14} {verdict.score:.2f}" + "  ALARM" * verdict.fall
         alarms += [verdict] * verdict.fall
     for verdict in alarms:
-        alarm = lone_test_alarm(NODE, ROOM, time.time(), round(verdict.score, 2))
+        alarm = replayed_alarm(NODE, ROOM, time.time(), round(verdict.score, 2))
         yield f"\nWith a broker, this would go to {Topics(NODE).room(ROOM, 'alarm')}:\n{alarm.payload()}"
 
 
 def serve(port: int) -> None:
-    from floorwatch.service.run import run
+    from floorwatch.process import run
 
     with tempfile.TemporaryDirectory(prefix="floorwatch-demo-") as folder:
         config = Config(
             node=NODE, state_dir=Path(folder), web=Web(port=port), sensor=(Sensor(room=ROOM, device="demo"),)
         )
-        run(config, lambda daemon: [_Loop(daemon.desk.rooms[ROOM].listener, daemon.post)])
+        run(config, lambda app: [_Loop(app.listeners[ROOM], app.hub.inbox.post)])
 
 
 class _Loop:
     """Stands in for a sound card."""
 
-    def __init__(self, ear: Ear, post: Callable[[Callable[[], object]], None]) -> None:
-        self._ear, self._post, self._closed = ear, post, threading.Event()
-        ear.start(RATE_HZ)
+    def __init__(self, listener: ChannelListener, post: Callable[[Callable[[], object]], None]) -> None:
+        self._listener, self._post, self._closed = listener, post, threading.Event()
+        listener.start(RATE_HZ)
         threading.Thread(target=self._play, daemon=True).start()
 
     def tick(self, now: float) -> None:
@@ -89,4 +90,4 @@ class _Loop:
             due_at += len(block) / RATE_HZ
             if self._closed.wait(due_at - time.monotonic()):
                 return
-            self._post(partial(self._ear.hear, block, due_at))
+            self._post(partial(self._listener.hear, block, due_at))

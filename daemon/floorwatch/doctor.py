@@ -12,16 +12,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from floorwatch.audio.capture import cards
+from floorwatch.audio.capture import captures
+from floorwatch.audio.listener import RoomListener
+from floorwatch.audio.sensor_health import gain_advice
 from floorwatch.config import Config, Mqtt
 from floorwatch.detect.gate import Meter
 from floorwatch.detect.model import Model
 from floorwatch.detect.room import RoomProfile
 from floorwatch.errors import FloorwatchError
-from floorwatch.listen.room import RoomListener
-from floorwatch.listen.sensor import gain_advice
-from floorwatch.mqtt.topics import Topics
-from floorwatch.mqtt.visit import BrokerError, Visit
+from floorwatch.outputs.mqtt.one_shot import BrokerError, OneShotClient
+from floorwatch.outputs.mqtt.topics import Topics
 from floorwatch.store.history import open_history
 from floorwatch.store.lessons import Lessons
 from floorwatch.web.control import Control
@@ -93,19 +93,19 @@ def _ask_daemon(live: Any) -> Iterator[Check]:
 def _try_cards(config: Config, model: Model) -> Iterator[Check]:
     rooms = {name: RoomListener(name, RoomProfile(model), lambda *_: None) for name in config.rooms}
     with selectors.DefaultSelector() as selector:
-        feeds = cards(config.sensor, dict(rooms), selector)
+        feeds = captures(config.sensor, dict(rooms), selector)
         end = time.monotonic() + CARD_PATIENCE_S
         while (now := time.monotonic()) < end:
             for feed in feeds:
                 feed.tick(now)
             for key, _ in selector.select(0.2):
                 key.data(time.monotonic())
-            if all(room.watch.answered for room in rooms.values()):
+            if all(room.health.answered for room in rooms.values()):
                 end = min(end, now + LISTEN_S)
         for feed in feeds:
             feed.close()
     for name, room in rooms.items():
-        gain = gain_advice(room.meter(), clipped=room.watch.clipped_lately(now))
+        gain = gain_advice(room.meter(), clipped=room.health.clipped_lately(now))
         yield from _room(name, [problem.message for problem in room.problems(now)], room.meter(), gain)
 
 
@@ -148,7 +148,7 @@ def _clock() -> Check:
 def _broker(config: Mqtt, node: str) -> Iterator[Check]:
     failure = None
     try:
-        with Visit(config) as broker:
+        with OneShotClient(config) as broker:
             broker.round_trip(Topics(node).probe, str(uuid.uuid4()))
     except BrokerError as error:
         failure = error

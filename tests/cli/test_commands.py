@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from floorwatch.alarms.schema import schema_text
+from floorwatch.home.schema import schema_text
 from tests.support import sounds
 
 

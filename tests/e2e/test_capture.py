@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from floorwatch.audio.capture import Card
-from floorwatch.config import Sensor
+from floorwatch.audio.sensor_config import Sensor
 
 
 @pytest.mark.parametrize(("awaited_s", "block_s"), [(math.inf, 0.4), (0.08, 0.1)])

@@ -50,7 +50,7 @@ def test_only_a_live_ack_with_the_right_id_clears(box, ear):
     for words, sending in {
         "retained": {"retain": True, **ack},
         "id Field required": {"command": "ack"},
-        "no open alarm in bedroom": {"command": "ack", "id": alarm_id[:8]},
+        "no open alarm in bedroom": {"command": "ack", "id": alarm_id[:3]},
         "no open alarm in hall": {"room": "hall", **ack},
         "no room is called": {"room": "cellar", **ack},
         "Invalid JSON": {"raw": b"\xff{"},
@@ -68,9 +68,9 @@ def test_only_a_live_ack_with_the_right_id_clears(box, ear):
 def test_payloads_follow_the_published_schema(box, ear):
     box.start().test_alarm()
     schema = json.loads((REPO / "docs/schema.json").read_text())
-    for leaf in ("alarm", "state", "health", "activity"):
+    for leaf in ("alarm", "state", "health", "activity", "info", "events"):
         body = wait_for(lambda leaf=leaf: ear.last(f"/{leaf}"))
-        jsonschema.validate(body, schema | {"$ref": f"#/$defs/{leaf.title()}"})
+        jsonschema.validate(body, schema | {"$ref": f"#/$defs/{leaf.title().removesuffix('s')}"})
 
 
 def test_a_refused_login_is_named_and_loses_nothing(box, broker, subscribe):

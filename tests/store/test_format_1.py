@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from floorwatch.listen.activity import Flat
-from floorwatch.store import history
+from floorwatch.home.inactivity import Quiet
+from floorwatch.store import history, memory
 from floorwatch.store.lessons import Lessons
 from tests.support import sounds
 
@@ -16,13 +16,18 @@ def old(tmp_path):
     return shutil.copytree(Path(__file__).with_name("format_1"), tmp_path / "old")
 
 
-def test_history(old):
-    with history.open_history(old).transaction() as db:
-        (alarm,), (record,) = history.open_alarms(db, "flat12"), history.records(db)
+@pytest.mark.parametrize("write", [False, True])
+def test_history_is_migrated_by_a_write_and_left_alone_by_a_read(old, write):
+    before = (old / "events.db").read_bytes()
+    with history.open_history(old).transaction(write=write) as db:
+        stored, (record,) = memory.load(db, "flat12"), history.records(db)
+        (alarm,) = (each.alarm for each in stored.alarms)
+        assert (alarm.sure, alarm.cause, record.raised_time) == (True, "fall", alarm.time)
         assert (alarm.time.isoformat(), alarm.after) == ("2027-01-02T03:14:15.920000+00:00", "still")
         assert (record.label, record.note, record.actions[0].by) == ("real", "by the bed", "Anna")
         assert history.clip(db, alarm.id).audio.shape == (12960,)
-        assert Flat(**history.memory(db)["flat"]).away
+        assert Quiet(**stored.memory["flat"]).away
+    assert ((old / "events.db").read_bytes() == before) != write
 
 
 def test_enrolments_and_their_export(cli, model, old, tmp_path):

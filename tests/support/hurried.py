@@ -10,9 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from floorwatch.alarms.commands import Ack
 from floorwatch.config import load_config
-from floorwatch.service.run import run
+from floorwatch.home.commands import Ack
+from floorwatch.home.orders import Order
+from floorwatch.process import run
 from tests.support import sounds
 
 DAY_S, RATE = 86400, 16000
@@ -25,15 +26,15 @@ def field(file, name):
 
 
 class Feed:
-    def __init__(self, daemon, days):
-        self.daemon, self.days, self.room, self.second = daemon, days, daemon.desk.rooms["bedroom"].listener, 0
+    def __init__(self, app, days):
+        self.app, self.days, self.room, self.second = app, days, app.listeners["bedroom"], 0
         self.busy = np.concatenate([sounds.scene(20, thuds=np.arange(2, 9, 0.63), rate=RATE)] * 29).reshape(-1, RATE)
-        self.falls = [sounds.scene(20, falls=[5], rate=RATE, seed=seed).reshape(-1, RATE) for seed in range(20)]
+        self.fall = sounds.scene(20, falls=[5], rate=RATE).reshape(-1, RATE)
         self.quiet = sounds.scene(20, rate=RATE).reshape(-1, RATE)
         self.began, self.wall, self.written = time.monotonic(), time.time(), 0
         time.monotonic, time.time = lambda: self.began + self.second, lambda: self.wall + self.second
         self.room.start(RATE)
-        daemon.post(self.step)
+        app.hub.inbox.post(self.step)
 
     def step(self):
         """On a busy day, someone walks every 20 s and something falls every ten minutes."""
@@ -42,22 +43,22 @@ class Feed:
         if day >= self.days - 1:
             block = self.quiet[within % 20]
         else:
-            block = self.busy[within] if within < 580 else self.falls[self.second // 600 % 20][within - 580]
+            block = self.busy[within] if within < 580 else self.fall[within - 580]
         self.room.hear(block, time.monotonic())
         if within == 100:
-            for alarm in self.daemon.desk.book.in_room("bedroom"):
-                self.daemon.obey("bedroom", Ack(command="ack", id=alarm.id), "test")
-        self.daemon.writer.flush(5)  # or the hurry would merge writes that a real day keeps apart
+            for alarm_id in list(self.app.hub.home.alarms.open):
+                self.app.hub.obey(Order("bedroom", Ack(id=alarm_id), "test"))
+        self.app.writer.flush(5)  # or the hurry would merge writes that a real day keeps apart
         if self.second % DAY_S == 0:
             before, self.written = self.written, field("io", "write_bytes")
-            disk = sum(path.stat().st_size for path in self.daemon.config.state_dir.iterdir())
+            disk = sum(path.stat().st_size for path in self.app.config.state_dir.iterdir())
             figures = {
                 "memory_mb": field("status", "VmRSS") / 1024,
                 "disk_mb": disk / 1e6,
                 "written_mb": (self.written - before) / 1e6,
             }
             print(json.dumps({name: round(value, 1) for name, value in figures.items()}), flush=True)
-        self.daemon.post(self.step) if day < self.days else self.daemon.stop()
+        self.app.hub.inbox.post(self.step) if day < self.days else self.app.stop()
 
     def tick(self, now):
         pass
@@ -67,4 +68,4 @@ class Feed:
 
 
 if __name__ == "__main__":
-    run(load_config(Path(sys.argv[1])), lambda daemon: [Feed(daemon, int(sys.argv[2]))])
+    run(load_config(Path(sys.argv[1])), lambda app: [Feed(app, int(sys.argv[2]))])

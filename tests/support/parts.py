@@ -239,7 +239,7 @@ class Box(Process):
 
     def listen(self):
         self.start()
-        wait_for(lambda: all(room["health"]["ok"] for room in self.status()["rooms"]), what="every room to hear")
+        wait_for(lambda: all(room["hearing"] for room in self.status()["rooms"]), what="every room to hear")
         time.sleep(1)
         return self
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from floorwatch import synthesis
-from floorwatch.listen.room import RoomListener
+from floorwatch.audio.listener import RoomListener
 from floorwatch.store import lessons
 from floorwatch.teach.profile import load_profile
 from tests.support import sounds
@@ -54,7 +54,7 @@ def test_a_shot_at_another_gain_is_noticed_by_the_command_and_by_the_room(room, 
         listener.start(8000)
         for second in range(1, 700):
             listener.hear(gain * sounds.hiss(1), second)
-        return [notice.code for notice in listener.remarks(700)]
+        return [notice.code for notice in listener.notices(700)]
 
     assert "another gain" not in room("enroll", "fall", room.file(sounds.scene(4, falls=[2]))).stdout
     assert (notices(2), notices(30)) == ([], ["enrolment_mismatch"])

@@ -15,7 +15,7 @@ import numpy as np
 
 from floorwatch.arrays import Floats
 from floorwatch.audio import reader
-from floorwatch.config import Sensor
+from floorwatch.audio.sensor_config import Sensor
 
 log = logging.getLogger(__name__)
 

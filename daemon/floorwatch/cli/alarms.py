@@ -7,13 +7,36 @@ import click
 
 from floorwatch.cli import options
 
+FOR_THE_WHOLE_FLAT = ("away", "cancel")
+note = click.option("--note", default="", help="Kept in the history.")
+
 
 def _command(config: Path | None, state_dir: Path | None, room: str | None, command: str, **fields: Any) -> None:
     from floorwatch.web.control import Control
 
     control = Control(options.find_place(config, state_dir).state_dir)
     rooms = control.rooms()
-    click.echo(control.command(rooms[0] if command == "away" else options.pick_room(rooms, room), command, **fields))
+    room = rooms[0] if command in FOR_THE_WHOLE_FLAT else options.pick_room(rooms, room)
+    click.echo(control.command(room, command, **fields))
+
+
+def _about_alarm(config: Path | None, state_dir: Path | None, start_of_id: str, command: str, **fields: Any) -> None:
+    """Finds the room from the daemon's own list or, for what is not on that, from the history."""
+    from floorwatch.ids import find_id
+    from floorwatch.store import history
+    from floorwatch.web.control import Control
+
+    folder = options.find_place(config, state_dir).state_dir
+    control = Control(folder)
+    states = [room["state"] for room in control.status()["rooms"]]
+    rooms = {alarm["id"]: state["room"] for state in states for alarm in state["alarms"]}
+    if found := find_id(start_of_id, rooms):
+        room = rooms[found]
+    else:
+        with history.open_history(folder).transaction() as db:
+            record = history.record(db, start_of_id)
+        found, room = record.id, record.room
+    click.echo(control.command(room, command, id=found, **fields))
 
 
 @click.command()
@@ -55,37 +78,68 @@ def events(
 
 @click.command()
 @click.argument("alarm_id", metavar="ID")
+@note
 @options.config
 @options.state_dir
 @options.by
-def ack(alarm_id: str, config: Path | None, state_dir: Path | None, by: str | None) -> None:
-    """Acknowledge an open alarm, by its id or the start of it."""
-    from floorwatch.errors import FloorwatchError
-    from floorwatch.web.control import Control
+def take(alarm_id: str, note: str, config: Path | None, state_dir: Path | None, by: str | None) -> None:
+    """Say that you are on your way. The alarm stays open."""
+    _about_alarm(config, state_dir, alarm_id, "take", note=note, by=by)
 
-    control = Control(options.find_place(config, state_dir).state_dir)
-    alarms = [alarm for room in control.status()["rooms"] for alarm in room["state"]["alarms"]]
-    named = [alarm for alarm in alarms if len(alarm_id) >= 4 and alarm["id"].startswith(alarm_id)]
-    if len(named) != 1:
-        listed = ", ".join(alarm["id"] for alarm in alarms) or "none"
-        raise FloorwatchError(f"{alarm_id!r} is not the id of one open alarm; open: {listed}")
-    click.echo(control.command(named[0]["room"], "ack", id=named[0]["id"], by=by))
+
+@click.command()
+@click.argument("alarm_id", metavar="ID")
+@click.option("--all", "and_earlier", is_flag=True, help="Close every earlier alarm too, in all rooms.")
+@note
+@options.config
+@options.state_dir
+@options.by
+def ack(
+    alarm_id: str, and_earlier: bool, note: str, config: Path | None, state_dir: Path | None, by: str | None
+) -> None:
+    """Close an open alarm, by its id or the start of it."""
+    _about_alarm(config, state_dir, alarm_id, "ack_all" if and_earlier else "ack", note=note, by=by)
+
+
+@click.command()
+@click.argument("alarm_id", metavar="ID")
+@options.config
+@options.state_dir
+@options.by
+def reopen(alarm_id: str, config: Path | None, state_dir: Path | None, by: str | None) -> None:
+    """Open an alarm again that was closed in the last hour."""
+    _about_alarm(config, state_dir, alarm_id, "reopen", by=by)
 
 
 @click.command()
 @click.argument("event_id", metavar="ID")
 @click.argument("verdict", type=click.Choice(["false", "real", "undo"]))
-@click.option("--note", default="", help="Kept with the label.")
+@note
 @options.config
 @options.state_dir
 @options.by
 def label(event_id: str, verdict: str, note: str, config: Path | None, state_dir: Path | None, by: str | None) -> None:
     """Mark an alarm or near miss as false or real, and teach the room."""
-    from floorwatch.store import history
+    _about_alarm(config, state_dir, event_id, "label", label=verdict, note=note, by=by)
 
-    with history.open_history(options.find_place(config, state_dir).state_dir).transaction() as db:
-        record = history.record(db, event_id)
-    _command(config, state_dir, record.room, "label", id=record.id, label=verdict, note=note, by=by)
+
+@click.command()
+@options.config
+@options.state_dir
+@options.by
+def cancel(config: Path | None, state_dir: Path | None, by: str | None) -> None:
+    """The resident's "I am fine", while the box waits before it calls."""
+    _command(config, state_dir, None, "cancel", by=by)
+
+
+@click.command("call-for-help")
+@options.config
+@options.state_dir
+@options.room
+@options.by
+def call_for_help(config: Path | None, state_dir: Path | None, room: str | None, by: str | None) -> None:
+    """Raise a real alarm now, even in a pause."""
+    _command(config, state_dir, room, "help", by=by)
 
 
 @click.command()
@@ -120,9 +174,10 @@ def away(setting: str, config: Path | None, state_dir: Path | None, by: str | No
 @options.state_dir
 @options.room
 @options.by
-def test_alarm(config: Path | None, state_dir: Path | None, room: str | None, by: str | None) -> None:
+@click.option("--loud", is_flag=True, help="Make the phones ring as they would for a fall.")
+def test_alarm(config: Path | None, state_dir: Path | None, room: str | None, by: str | None, loud: bool) -> None:
     """Raise an alarm that is marked as a test."""
-    _command(config, state_dir, room, "test", by=by)
+    _command(config, state_dir, room, "test", by=by, loud=loud)
 
 
-COMMANDS: list[click.Command] = [events, ack, label, pause, away, test_alarm]
+COMMANDS: list[click.Command] = [events, take, ack, reopen, label, cancel, call_for_help, pause, away, test_alarm]

@@ -13,7 +13,7 @@ from floorwatch.cli import options
 def run(config: Path | None) -> None:
     """Listen, and raise alarms."""
     from floorwatch.config import load_config
-    from floorwatch.service.run import run as run_daemon
+    from floorwatch.process import run as run_daemon
 
     run_daemon(load_config(config, to_listen=True))
 
@@ -59,18 +59,24 @@ def status(config: Path | None, state_dir: Path | None, as_json: bool) -> None:
         return
     broker = {None: "no broker is configured", True: "connected to the broker", False: "CANNOT DELIVER to the broker"}
     activity = now["activity"]
-    click.echo(f"{now['node']}: {broker[now['broker']]}")
+    standing = "ready" if now["ready"] else "protected" if now["protected"] else "NOT PROTECTED"
+    click.echo(f"{now['node']}: {standing}; {broker[now['broker']]}")
+    for reason in now["reasons"]:
+        click.echo(f"  {reason['message']}")
     flags = "; away" * activity["away"] + "; INACTIVE" * activity["inactive"]
     click.echo(f"last movement: {activity['last_movement'] or 'none yet'}{flags}")
     for room in now["rooms"]:
         state, health = room["state"], room["health"]
-        hearing = f"listening, noise floor {health['noise_db'] or 0:.0f} dB" if health["ok"] else "CANNOT HEAR"
+        hearing = f"listening, noise floor {health['noise_db'] or 0:.0f} dB" if room["hearing"] else "CANNOT HEAR"
         click.echo(f"{state['room']}: {state['status']}, {hearing}")
         for alarm in state["alarms"]:
-            kind = "test alarm" if alarm["test"] else "FALL"
-            click.echo(
-                f"  {kind} at {alarm['time']}, heard since: {alarm['after'] or 'not known yet'}, id {alarm['id']}"
-            )
+            kind = "CALL FOR HELP" if alarm["cause"] == "help" else "FALL"
+            kind = f"test alarm ({alarm['why_test']})" if alarm["test"] else kind
+            taken = f", taken by {alarm['taken_by']}" if alarm["taken_by"] else ""
+            heard = alarm["after"] or "not known yet"
+            click.echo(f"  {kind} at {alarm['time']}, heard since: {heard}{taken}, id {alarm['id']}")
+        if unlisted := state["open_count"] - len(state["alarms"]):
+            click.echo(f"  and {unlisted} earlier alarms; `floorwatch ack --all ID` closes all up to that one")
         if window := state["window"]:
             click.echo(f"  {window['kind']} until {window['until']}: falls go out as tests")
         for kind in ("problem", "notice"):
@@ -81,12 +87,14 @@ def status(config: Path | None, state_dir: Path | None, as_json: bool) -> None:
 @click.command()
 @options.config
 @click.confirmation_option(prompt="Delete all sound, history, enrolments and retained topics of this box?")
-def wipe(config: Path | None) -> None:
+@click.option("--open-alarms", is_flag=True, help="Go ahead even if a real alarm is open.")
+def wipe(config: Path | None, open_alarms: bool) -> None:
     """Erase all traces of a departing resident. Stop the service first."""
     from floorwatch.config import load_config
     from floorwatch.wipe import wipe as wipe_box
 
-    wipe_box(load_config(config))
+    for topic in wipe_box(load_config(config), open_alarms=open_alarms):
+        click.echo(f"The broker's ACL does not let this box clear {topic}.", err=True)
     click.echo("Wiped. Commission each room again before the next resident relies on it.")
 
 

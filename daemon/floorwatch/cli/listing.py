@@ -2,11 +2,12 @@
 
 import csv
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 import click
 
+from floorwatch.replay.text import carried_by
 from floorwatch.store.history import Action, Record
 
 NESTED = {"nearest", "weights", "actions"}
@@ -27,14 +28,15 @@ def print_entries(entries: Sequence[Record] | Sequence[Action], form: Literal["t
         click.echo("Nothing has been recorded.")
 
 
-def carried_by(clarity: float, weights: Mapping[str, float]) -> str:
-    heavy = sorted((item for item in weights.items() if item[1] >= 0.1), key=lambda item: -item[1])
-    return f"clarity {-clarity:+.2f} ({', '.join(f'{name} {weight:.1f}' for name, weight in heavy)})"
-
-
 def _inert(value: object) -> object:
     """A spreadsheet would run text that starts like a formula."""
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+
+
+def _kind(record: Record) -> str:
+    if record.kind == "near_miss":
+        return "near miss" if record.sure else "dropped suspect"
+    return "call for help" if record.cause == "help" else "alarm" if record.sure else "alarm (not sure)"
 
 
 def _line(entry: Record | Action) -> str:
@@ -43,9 +45,10 @@ def _line(entry: Record | Action) -> str:
         return f"{start}  {entry.action}, by {entry.by}"
     parts = [
         f"{entry.id[:8]}  {start}",
-        "test " * entry.test + entry.kind.replace("_", " "),
+        "test " * entry.test + _kind(entry),
         f"score {entry.score:.2f}",
         entry.after and f"then {entry.after}",
+        entry.taken_by and f"taken by {entry.taken_by}",
         "OPEN" if entry.open else entry.cleared_by and f"cleared by {entry.cleared_by}",
         entry.label and f"labelled {entry.label}",
         None if entry.clarity is None else carried_by(entry.clarity, entry.weights),

@@ -69,7 +69,7 @@ def replay(
     with ExitStack() as stack:
         progress = stack.enter_context(Progress(len(files)))
         if mqtt:
-            from floorwatch.replay.publish import publisher
+            from floorwatch.outputs.mqtt.replay import publisher
 
             publish = stack.enter_context(publisher(mqtt, loaded, job.room))
         for found in replay_files(files, job, progress.at):

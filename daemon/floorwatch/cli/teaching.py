@@ -8,6 +8,7 @@ import click
 
 from floorwatch.cli import options
 from floorwatch.errors import FloorwatchError
+from floorwatch.ids import find_id
 
 
 @click.group()
@@ -104,11 +105,29 @@ def remove(lesson_id: str, config: Path | None, state_dir: Path | None) -> None:
     from floorwatch.store.lessons import Lessons
 
     lessons = Lessons(options.find_place(config, state_dir).state_dir)
-    named = [each for each in lessons.all() if len(lesson_id) >= 4 and each.id.startswith(lesson_id)]
-    if len(named) != 1:
+    rooms = {each.id: each.room for each in lessons.all()}
+    if not (found := find_id(lesson_id, rooms)):
         raise FloorwatchError(f"{lesson_id!r} is not the id of one enrolment; `floorwatch enroll list` shows them")
-    lessons.remove(named[0].id)
-    click.echo(f"Removed {named[0].id} from {named[0].room}.")
+    lessons.remove(found)
+    click.echo(f"Removed {found} from {rooms[found]}.")
+
+
+@enroll.command()
+@click.argument("old_room", metavar="OLD")
+@options.config
+@options.state_dir
+@options.room
+def move(old_room: str, config: Path | None, state_dir: Path | None, room: str | None) -> None:
+    """Give a renamed room the enrolments that it had under its OLD name."""
+    from floorwatch.store.lessons import Lessons
+
+    place = options.find_place(config, state_dir)
+    lessons, room = Lessons(place.state_dir), place.room(room)
+    if not lessons.all(old_room):
+        raise FloorwatchError(f"nothing has been enrolled in {old_room}; `floorwatch enroll list` shows the rooms")
+    if lessons.all(room):
+        raise FloorwatchError(f"{room} has enrolments of its own; use `floorwatch enroll export` and `import`")
+    click.echo(f"Moved {lessons.move(old_room, room)} enrolments from {old_room} to {room}.")
 
 
 @enroll.command()

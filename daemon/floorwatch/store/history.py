@@ -1,6 +1,5 @@
-"""events.db: alarms and near misses, their clips, who did what, and the little that the daemon remembers."""
+"""events.db: alarms and near misses, their clips, and who did what."""
 
-import contextlib
 import json
 import sqlite3
 import time
@@ -10,34 +9,19 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from floorwatch.alarms.messages import Heard, OpenAlarm, utc
 from floorwatch.detect.room import Neighbour
 from floorwatch.errors import FloorwatchError
+from floorwatch.home.clock import utc
+from floorwatch.home.messages import After, Cause, ClosedAlarm, OpenAlarm, Outcome, WhyTest
+from floorwatch.ids import find_id
+from floorwatch.store import migrations
 from floorwatch.store.database import Database, pack, unpack
 from floorwatch.store.snippet import Snippet
 
 # Together these hold the file under 50 MB.
 MAX_ALARMS, MAX_NEAR_MISSES, MAX_ACTIONS = 20_000, 5_000, 50_000
 MAX_CLIPS = 250  # of alarms, and as many of near misses
-
-SCHEMA = """
-CREATE TABLE IF NOT EXISTS events (
-    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL, room TEXT NOT NULL, time REAL NOT NULL,
-    score REAL NOT NULL, test INTEGER NOT NULL, incident TEXT, open INTEGER NOT NULL, after TEXT,
-    cleared_time REAL, cleared_by TEXT, label TEXT, note TEXT, nearest TEXT, clarity REAL, weights TEXT);
-CREATE INDEX IF NOT EXISTS events_by_kind ON events (kind, number);
-CREATE INDEX IF NOT EXISTS events_by_room ON events (room, time);
-CREATE INDEX IF NOT EXISTS events_open ON events (open) WHERE open;
-CREATE INDEX IF NOT EXISTS events_to_review ON events (clarity) WHERE label IS NULL AND NOT test;
-CREATE TABLE IF NOT EXISTS clips (
-    id TEXT PRIMARY KEY REFERENCES events (id) ON DELETE CASCADE, time REAL NOT NULL, kind TEXT NOT NULL,
-    rate_hz INTEGER NOT NULL, impact_s REAL NOT NULL, level_db REAL NOT NULL, floor_db REAL NOT NULL,
-    audio BLOB NOT NULL);
-CREATE TABLE IF NOT EXISTS actions (
-    number INTEGER PRIMARY KEY, time REAL NOT NULL, room TEXT NOT NULL, event TEXT, action TEXT NOT NULL, by TEXT);
-CREATE INDEX IF NOT EXISTS actions_by_event ON actions (event);
-CREATE TABLE IF NOT EXISTS memory (key TEXT PRIMARY KEY, value TEXT NOT NULL)
-"""
+TIMES = ("time", "raised_time", "answered_time", "taken_time", "cleared_time")
 
 
 class Action(BaseModel):
@@ -57,7 +41,7 @@ class Record(BaseModel):
     test: bool
     incident: str | None
     open: bool
-    after: Heard | None
+    after: After | None
     cleared_time: datetime | None
     cleared_by: str | None
     label: Literal["false", "real"] | None
@@ -67,25 +51,49 @@ class Record(BaseModel):
     clarity: float | None  # raw: near -1 for a clear fall
     weights: dict[str, float]
     actions: list[Action]
+    cause: Cause
+    why_test: WhyTest | None
+    sure: bool  # false for a suspect, whether it was raised or dropped
+    model: str | None
+    raised_time: datetime | None  # when it last became an alarm of its kind, test or real
+    answered_time: datetime | None  # when a person first took or closed it after that
+    taken_time: datetime | None
+    taken_by: str | None
+    outcome: Outcome | None
+    reopened: int
 
 
 def open_history(state_dir: Path) -> Database:
-    return Database(state_dir / "events.db", SCHEMA)
+    return Database(state_dir / "events.db", migrations.EVENTS)
 
 
-def add_alarm(db: sqlite3.Connection, alarm: OpenAlarm) -> None:
+def save_alarm(db: sqlite3.Connection, alarm: OpenAlarm, closed: ClosedAlarm | None = None) -> None:
+    """Adds the alarm or brings its row up to date, so no write depends on an earlier one having succeeded."""
+    values = alarm.model_dump(exclude={"node", "cancel_until"}) | {
+        "time": alarm.time.timestamp(),
+        "taken_time": alarm.taken_time and alarm.taken_time.timestamp(),
+        "open": closed is None,
+        "cleared_time": closed and closed.time.timestamp(),
+        "cleared_by": closed and closed.by,
+        "outcome": closed and closed.outcome,
+    }
+    answered = values["taken_time"] or (values["cleared_time"] if values["outcome"] != "lapsed" else None)
     db.execute(
-        "INSERT OR IGNORE INTO events (id, kind, room, time, score, test, incident, open, after)"
-        " VALUES (:id, 'alarm', :room, :time, :score, :test, :incident, 1, :after)",
-        dict(alarm) | {"time": alarm.time.timestamp()},
+        f"INSERT INTO events (kind, raised_time, answered_time, {', '.join(values)})"
+        f" VALUES ('alarm', :time, :answered, {', '.join(f':{name}' for name in values)})"
+        " ON CONFLICT (id) DO UPDATE SET answered_time = COALESCE(answered_time, :answered),"
+        f" {', '.join(f'{name} = :{name}' for name in values if name != 'id')}",
+        values | {"answered": answered},
     )
 
 
-def add_near_miss(db: sqlite3.Connection, event_id: str, room: str, at: float, score: float, test: bool) -> None:
+def add_near_miss(db: sqlite3.Connection, event_id: str, room: str, at: float, score: float, **columns: Any) -> None:
     db.execute(
-        "INSERT OR IGNORE INTO events (id, kind, room, time, score, test, open) VALUES (?, 'near_miss', ?, ?, ?, ?, 0)",
-        (event_id, room, at, score, test),
+        "INSERT OR IGNORE INTO events (id, kind, room, time, score, test, open) VALUES (?, 'near_miss', ?, ?, ?, 0, 0)",
+        (event_id, room, at, score),
     )
+    if columns:
+        amend(db, event_id, **columns)
 
 
 def amend(db: sqlite3.Connection, event_id: str, **columns: Any) -> None:
@@ -115,29 +123,6 @@ def delete_clip(db: sqlite3.Connection, event_id: str) -> None:
     db.execute("DELETE FROM clips WHERE id = ?", (event_id,))
 
 
-def remember(db: sqlite3.Connection, key: str, value: Any) -> None:
-    db.execute("INSERT OR REPLACE INTO memory VALUES (?, ?)", (key, json.dumps(value)))
-
-
-def memory(db: sqlite3.Connection) -> dict[str, Any]:
-    """Without any value that is damaged: none of them is worth an alarm."""
-    values = {}
-    for key, value in db.execute("SELECT CAST(key AS BLOB), CAST(value AS BLOB) FROM memory"):
-        with contextlib.suppress(ValueError):
-            values[key.decode()] = json.loads(value)
-    return values
-
-
-def open_alarms(db: sqlite3.Connection, node: str) -> list[OpenAlarm]:
-    rows = sorted(db.execute("SELECT * FROM events WHERE open"), key=lambda row: row["number"])
-    return [OpenAlarm(**dict(row) | {"node": node, "time": utc(float(row["time"]))}) for row in rows]
-
-
-def latest_closed(db: sqlite3.Connection, count: int) -> list[str]:
-    query = "SELECT id FROM events WHERE kind = 'alarm' AND NOT open ORDER BY number DESC LIMIT ?"
-    return [row[0] for row in db.execute(query, (count,))][::-1]
-
-
 def records(
     db: sqlite3.Connection,
     *,
@@ -162,7 +147,7 @@ def records(
 def record(db: sqlite3.Connection, event_id: str) -> Record:
     """By its id, or by enough of the id's start to be the only one."""
     rows = db.execute("SELECT * FROM events WHERE id >= ? AND id < ? LIMIT 2", (event_id, event_id + "~")).fetchall()
-    if len(rows) != 1 or len(event_id) < 4:
+    if not find_id(event_id, (row["id"] for row in rows)):
         raise FloorwatchError(f"'{event_id}' is not the id of one event; `floorwatch events --all` lists them")
     return _record(db, rows[0])
 
@@ -189,10 +174,14 @@ def prune(db: sqlite3.Connection, keep_clips_days: float) -> None:
     db.execute("DELETE FROM actions WHERE number <= (SELECT MAX(number) FROM actions) - ?", (MAX_ACTIONS,))
 
 
+def times(row: sqlite3.Row) -> dict[str, datetime | None]:
+    """The times in a row of `events`."""
+    return {name: None if row[name] is None else utc(float(row[name])) for name in TIMES}
+
+
 def _record(db: sqlite3.Connection, row: sqlite3.Row) -> Record:
     completed = {
-        "time": utc(row["time"]),
-        "cleared_time": row["cleared_time"] and utc(row["cleared_time"]),
+        **times(row),
         "nearest": json.loads(row["nearest"] or "[]"),
         "weights": json.loads(row["weights"] or "{}"),
         "clip": db.execute("SELECT 1 FROM clips WHERE id = ?", (row["id"],)).fetchone() is not None,

@@ -2,7 +2,6 @@
 
 import sqlite3
 import time
-import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,29 +11,18 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from floorwatch.alarms.messages import utc
 from floorwatch.arrays import Floats
 from floorwatch.detect.model import ENCODER, Model
 from floorwatch.errors import FloorwatchError
+from floorwatch.home.clock import utc
+from floorwatch.ids import new_id
+from floorwatch.store import migrations
 from floorwatch.store.database import Database, StoreError, pack, unpack
 from floorwatch.store.snippet import Snippet
 
 Kind = Literal["fall", "normal"]
 MAX_SNIPPETS: dict[Kind, int] = {"fall": 50, "normal": 2000}  # in one room
 
-SCHEMA = """
-CREATE TABLE IF NOT EXISTS lessons (
-    id TEXT PRIMARY KEY, room TEXT NOT NULL, kind TEXT NOT NULL, time REAL NOT NULL, origin TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS snippets (
-    number INTEGER PRIMARY KEY, lesson TEXT NOT NULL REFERENCES lessons (id) ON DELETE CASCADE,
-    rate_hz INTEGER NOT NULL, impact_s REAL NOT NULL, level_db REAL NOT NULL, floor_db REAL NOT NULL,
-    audio BLOB NOT NULL);
-CREATE INDEX IF NOT EXISTS snippets_by_lesson ON snippets (lesson);
-CREATE TABLE IF NOT EXISTS embeddings (
-    snippet INTEGER PRIMARY KEY REFERENCES snippets (number) ON DELETE CASCADE, encoder TEXT NOT NULL,
-    embedding BLOB NOT NULL);
-CREATE TABLE IF NOT EXISTS rooms (room TEXT PRIMARY KEY, sensitivity INTEGER NOT NULL)
-"""
 SNIPPET = "audio, rate_hz, impact_s, level_db, floor_db"
 
 
@@ -49,7 +37,7 @@ class Lesson(BaseModel):
     @classmethod
     def new(cls, room: str, kind: Kind, origin: str, lesson_id: str | None = None) -> "Lesson":
         origin = origin.encode(errors="replace").decode()  # a file's name need not be UTF-8
-        return cls(id=lesson_id or str(uuid.uuid4()), room=room, kind=kind, time=utc(time.time()), origin=origin)
+        return cls(id=lesson_id or new_id(), room=room, kind=kind, time=utc(time.time()), origin=origin)
 
 
 @dataclass(frozen=True)
@@ -60,14 +48,18 @@ class Taught:
 
 
 class Lessons:
-    """Every method raises StoreError if the file is damaged or the disk refuses."""
+    """Every method raises StoreError if the file is damaged or the disk refuses.
 
-    def __init__(self, state_dir: Path) -> None:
-        self.database = Database(state_dir / "enrolments.db", SCHEMA)
+    With `replacing`, the room is taught as if that lesson were gone, until `add` puts another in its place.
+    """
+
+    def __init__(self, state_dir: Path, *, replacing: str = "") -> None:
+        self._replacing = replacing
+        self.database = Database(state_dir / "enrolments.db", migrations.LESSONS)
 
     def all(self, room: str | None = None) -> list[Lesson]:
         query = """SELECT *, (SELECT COUNT(*) FROM snippets WHERE lesson = id) AS sounds FROM lessons
-                   WHERE :room IS NULL OR room = :room ORDER BY rowid"""
+                   WHERE NOT shelved AND (:room IS NULL OR room = :room) ORDER BY rowid"""
         with self.database.transaction() as db:
             return [Lesson(**dict(row) | {"time": utc(row["time"])}) for row in db.execute(query, {"room": room})]
 
@@ -82,11 +74,12 @@ class Lessons:
         with self.database.transaction(write=True) as db:
             db.execute("DELETE FROM lessons WHERE id = ?", (lesson.id,))
             row = dict(lesson) | {"time": lesson.time.timestamp()}
-            db.execute("INSERT INTO lessons VALUES (:id, :room, :kind, :time, :origin)", row)
+            db.execute("INSERT INTO lessons VALUES (:id, :room, :kind, :time, :origin, 0)", row)
             for each in snippets:
                 values = (lesson.id, each.rate_hz, each.impact_s, each.level_db, each.floor_db, pack(each.audio))
                 db.execute("INSERT INTO snippets VALUES (NULL, ?, ?, ?, ?, ?, ?)", values)
-            query = "SELECT COUNT(*) FROM lessons JOIN snippets ON lesson = id WHERE room = :room AND kind = :kind"
+            query = """SELECT COUNT(*) FROM lessons JOIN snippets ON lesson = id
+                       WHERE room = :room AND kind = :kind AND NOT shelved"""
             if db.execute(query, row).fetchone()[0] > MAX_SNIPPETS[lesson.kind]:
                 raise FloorwatchError(
                     f"a room keeps at most {MAX_SNIPPETS[lesson.kind]} {lesson.kind} sounds;"
@@ -97,6 +90,17 @@ class Lessons:
     def remove(self, lesson_id: str) -> None:
         with self.database.transaction(write=True) as db:
             db.execute("DELETE FROM lessons WHERE id = ?", (lesson_id,))
+
+    def shelve(self, lesson_id: str) -> None:
+        """It teaches nothing from now on, but its sound is kept, so that its event can be labelled again."""
+        with self.database.transaction(write=True) as db:
+            db.execute("UPDATE lessons SET shelved = 1 WHERE id = ?", (lesson_id,))
+
+    def move(self, old_room: str, new_room: str) -> int:
+        """Gives a renamed room its lessons and sensitivity. Returns how many lessons there were."""
+        with self.database.transaction(write=True) as db:
+            db.execute("UPDATE OR IGNORE rooms SET room = ? WHERE room = ?", (new_room, old_room))
+            return db.execute("UPDATE lessons SET room = ? WHERE room = ?", (new_room, old_room)).rowcount
 
     def set_sensitivity(self, room: str, step: int) -> None:
         with self.database.transaction(write=True) as db:
@@ -109,9 +113,10 @@ class Lessons:
 
     def taught(self, room: str, model: Model) -> Taught:
         """Only reads."""
-        in_room = "FROM lessons JOIN snippets ON lesson = id {} WHERE room = :room AND kind = :kind ORDER BY number"
+        in_room = """FROM lessons JOIN snippets ON lesson = id {}
+                     WHERE room = :room AND kind = :kind AND NOT shelved AND id != :replacing ORDER BY number"""
         cached = "LEFT JOIN embeddings ON snippet = number AND encoder = :encoder"
-        values = {"room": room, "encoder": model.manifest.sha256[ENCODER]}
+        values = {"room": room, "encoder": model.manifest.sha256[ENCODER], "replacing": self._replacing}
         with self.database.transaction() as db:
             falls = db.execute(f"SELECT {SNIPPET} {in_room.format('')}", values | {"kind": "fall"}).fetchall()
             rows = db.execute(f"SELECT number, embedding {in_room.format(cached)}", values | {"kind": "normal"})
@@ -120,7 +125,7 @@ class Lessons:
             step = db.execute("SELECT sensitivity FROM rooms WHERE room = :room", values).fetchone()
         normals = np.frombuffer(b"".join(blobs), "<f4").reshape(-1, size)
         if not np.isfinite(normals).all():
-            raise StoreError(self.database.path, "a taught sound is damaged")
+            raise StoreError(self.database.path, "a taught sound is damaged", damaged=True)
         return Taught([self._snippet(row) for row in falls], normals, step[0] if step else 0)
 
     def _refresh(self, db: sqlite3.Connection, model: Model) -> None:
@@ -141,5 +146,5 @@ class Lessons:
             if not (np.isfinite(snippet.audio).all() and 0 < snippet.impact_s * snippet.rate_hz < len(snippet.audio)):
                 raise ValueError
         except (ValueError, TypeError) as error:
-            raise StoreError(self.database.path, "a taught sound is damaged") from error
+            raise StoreError(self.database.path, "a taught sound is damaged", damaged=True) from error
         return snippet

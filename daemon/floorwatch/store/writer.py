@@ -4,10 +4,10 @@ import logging
 import sqlite3
 import threading
 import time
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 
-from floorwatch.alarms.notices import Notices
+from floorwatch.notices import Notices
 from floorwatch.store import history
 from floorwatch.store.database import Database, StoreError
 
@@ -15,100 +15,142 @@ log = logging.getLogger(__name__)
 
 Write = Callable[[sqlite3.Connection], object]
 RETRY_S = 2.0
+LOOK_S = 5.0  # whether the file is still there
 SLOW_S = 15.0
 PRUNE_S = 600.0
-MAX_VITAL, MAX_OPTIONAL = 20_000, 300
+MAX_VITAL, MAX_OPTIONAL = 100_000, 300
+
+
+@dataclass(frozen=True)
+class Callbacks:
+    """They run on the writer's thread."""
+
+    load: Write  # reads what was stored; it is tried until it succeeds, and nothing is written before
+    failed: Callable[[], None]  # the disk cannot be used for now
+    emptied: Callable[[], None]  # the file was damaged or deleted, and a new one has begun
+
+
+@dataclass(frozen=True, eq=False)
+class _Waiting:
+    write: Write
+    then: Callable[[], None] | None
 
 
 class Writer:
-    """Writes wait in memory until the disk takes them. Alarms go first, and never share a commit with a clip."""
+    """Writes wait in memory until the disk takes them. Vital ones go first, and never share a commit with a clip."""
 
     def __init__(self, database: Database, notices: Notices, keep_clips_days: float) -> None:
-        self._database, self._notices, self._keep_clips_days = database, notices, keep_clips_days
-        self._vital: deque[Write] = deque()
-        self._optional: deque[Write] = deque()
-        self._wake = threading.Event()
-        self._progress = threading.Condition()
+        self.database, self._notices, self._keep_clips_days = database, notices, keep_clips_days
+        self._vital: dict[Hashable, _Waiting] = {}
+        self._optional: dict[Hashable, _Waiting] = {}
+        self._changed = threading.Condition()
         self._busy_since: float | None = None
+        self._identity: int | None = None
         self._prune_at = 0.0
         self._closed = False
 
-    def start(self, first: Write, on_reset: Callable[[], None]) -> None:
-        """`first` reads what was stored. `on_reset` is called when a damaged file has been replaced by an empty one."""
-        threading.Thread(target=self._run, args=(first, on_reset), name="store", daemon=True).start()
+    def start(self, callbacks: Callbacks) -> None:
+        threading.Thread(target=self._run, args=(callbacks,), name="store", daemon=True).start()
 
-    def write(self, write: Write, *, vital: bool = True) -> None:
+    def write(
+        self, write: Write, *, vital: bool = True, key: Hashable = None, then: Callable[[], None] | None = None
+    ) -> None:
+        """Returns at once. It replaces a waiting write with the same `key`; `then` is called after the commit."""
         waiting, most = (self._vital, MAX_VITAL) if vital else (self._optional, MAX_OPTIONAL)
-        if len(waiting) < most:
-            waiting.append(write)
-        self._wake.set()
+        entry = _Waiting(write, then)
+        with self._changed:
+            waiting.pop(key, None)
+            if len(waiting) < most:
+                waiting[entry if key is None else key] = entry
+            self._changed.notify_all()
 
     def check(self, now: float) -> None:
         since = self._busy_since
         if since is not None and now - since > SLOW_S:
-            self._notices.report("disk", f"{self._database.path}: the disk is not answering; alarms still go out")
+            self._notices.report("disk", f"{self.database.path}: the disk is not answering; alarms still go out")
 
     def flush(self, within_s: float) -> bool:
-        with self._progress:
-            return self._progress.wait_for(lambda: not self._vital and not self._optional, within_s)
+        with self._changed:
+            return self._changed.wait_for(lambda: not self._vital and not self._optional, within_s)
 
     def close(self) -> None:
         self.flush(3)
         self._closed = True
-        self._wake.set()
 
-    def _run(self, first: Write | None, on_reset: Callable[[], None]) -> None:
+    def _run(self, callbacks: Callbacks) -> None:
+        loaded = False
         while not self._closed:
-            self._wake.clear()
             self._busy_since = time.monotonic()
             try:
-                if first:
-                    with self._database.transaction() as db:  # a read, so that a full or read-only disk allows it
-                        first(db)
-                    first = None
+                if not loaded:
+                    with self.database.transaction() as db:  # a read, so that a full or read-only disk allows it
+                        callbacks.load(db)
+                    loaded = True
+                self._look(callbacks)
                 self._write_all()
-                self._notices.withdraw("disk")
+            except (StoreError, OSError) as error:
                 self._busy_since = None
-                self._wake.wait(PRUNE_S)
-            except StoreError as error:
-                self._busy_since = None
-                self._recover(error, on_reset)
+                self._recover(error, callbacks)
+                continue
+            self._notices.withdraw("disk")
+            self._busy_since = None
+            with self._changed:
+                self._changed.wait_for(lambda: self._vital or self._optional, LOOK_S)
+
+    def _look(self, callbacks: Callbacks) -> None:
+        before, self._identity = self._identity, self.database.identity()
+        if before is not None and before != self._identity:
+            words = f"{self.database.path} was deleted or replaced; the open alarms have been saved again"
+            self._notices.report("history_damaged", words)
+            callbacks.emptied()
 
     def _write_all(self) -> None:
         for waiting in (self._vital, self._optional):
-            writes = list(waiting.copy())
-            prune = waiting is self._optional and (len(writes) > 20 or time.monotonic() >= self._prune_at)
-            # A clip must wait for its alarm's row.
-            if (not writes and not prune) or (waiting is self._optional and self._vital):
+            with self._changed:
+                entries = dict(waiting)
+            optional = waiting is self._optional
+            prune = optional and (len(entries) > 20 or time.monotonic() >= self._prune_at)
+            if (not entries and not prune) or (optional and self._vital):  # a clip must wait for its alarm's row
                 continue
-            with self._database.transaction(write=True) as db:
-                for write in writes:
-                    _attempt(write, db)
+            with self.database.transaction(write=True) as db:
+                for entry in entries.values():
+                    _attempt(entry.write, db)
                 if prune:
                     history.prune(db, self._keep_clips_days)
-                    self._database.expire_damaged(self._keep_clips_days or 90)
-                    self._prune_at = time.monotonic() + PRUNE_S - 1
-            with self._progress:
-                for _ in writes:
-                    waiting.popleft()
-                self._progress.notify_all()
+                    self.database.expire_damaged(self._keep_clips_days or 90)
+                    self._prune_at = time.monotonic() + PRUNE_S
+            self._identity = self._identity or self.database.identity()
+            for entry in entries.values():
+                if entry.then:
+                    entry.then()
+            with self._changed:
+                for key, entry in entries.items():
+                    if waiting.get(key) is entry:
+                        del waiting[key]
+                self._changed.notify_all()
 
-    def _recover(self, error: StoreError, on_reset: Callable[[], None]) -> None:
+    def _recover(self, error: StoreError | OSError, callbacks: Callbacks) -> None:
+        """Only a file whose bytes are wrong is set aside. After any other failure, the writes wait and are retried."""
         try:
-            if not error.damaged:
+            if not (isinstance(error, StoreError) and error.damaged):
                 raise error
-            kept = self._database.set_aside()
-        except StoreError as lasting:
+            kept = self.database.set_aside()
+        except (StoreError, OSError) as lasting:
             self._notices.report("disk", f"the history cannot be saved ({lasting}); alarms still go out")
+            callbacks.failed()
             time.sleep(RETRY_S)
         else:
+            self._identity = None
             self._notices.report("history_damaged", f"{error}; it is kept as {kept.name}, and a new history has begun")
-            on_reset()
+            callbacks.emptied()
+            time.sleep(0.1)
 
 
 def _attempt(write: Write, db: sqlite3.Connection) -> None:
     try:
         write(db)
+    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):  # the entry is at fault, and not the file
+        log.exception("an entry could not be added to the history")
     except sqlite3.DatabaseError:
         raise
     except Exception:  # trying it again would only hold up every write behind it

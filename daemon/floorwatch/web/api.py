@@ -3,7 +3,6 @@
 import asyncio
 import io
 import time
-from concurrent.futures import Future
 from importlib.resources import files
 from typing import Any
 
@@ -16,13 +15,11 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from floorwatch.alarms import commands
-from floorwatch.detect.room import SENSITIVITY_STEPS
 from floorwatch.errors import FloorwatchError
-from floorwatch.service.daemon import Daemon
-from floorwatch.service.status import status
+from floorwatch.home import orders
 from floorwatch.store import history
 from floorwatch.store.snippet import Snippet
+from floorwatch.web.box import Box
 
 PAGE_SIZE = 20
 LOOK_BACK_DAYS = 7
@@ -30,8 +27,8 @@ ENOUGH_DAYS = 3
 
 
 class Api:
-    def __init__(self, daemon: Daemon, *, via: str) -> None:
-        self._daemon, self._via = daemon, via
+    def __init__(self, box: Box, *, via: str) -> None:
+        self._box, self._via = box, via
         routes = [
             Route("/api/status", self.status),
             Route("/api/command", self.command, methods=["POST"]),
@@ -45,7 +42,7 @@ class Api:
         self.app = Starlette(routes=routes, exception_handlers={FloorwatchError: _refusal, ClientDisconnect: _refusal})
 
     async def status(self, _: Request) -> Response:
-        return _json(await asyncio.wrap_future(self._daemon.inbox.ask(lambda: status(self._daemon))))
+        return _json(await asyncio.wrap_future(self._box.snapshot()))
 
     async def command(self, request: Request) -> Response:
         # No form on another site can send this type.
@@ -53,16 +50,15 @@ class Api:
             return PlainTextResponse("Send application/json.", 415)
         body = b""
         async for part in request.stream():
-            if len(body := body + part) > commands.MAX_COMMAND_BYTES:
+            if len(body := body + part) > orders.MAX_COMMAND_BYTES:
                 break
-        command, room = commands.parse(body, commands.LOCAL), request.query_params.get("room", "")
-        answer = await asyncio.wrap_future(self._daemon.inbox.ask(lambda: self._daemon.obey(room, command, self._via)))
-        return _json({"words": await asyncio.wrap_future(answer) if isinstance(answer, Future) else answer})
+        order = orders.Order(request.query_params.get("room", "")[:200], orders.parse(body, orders.LOCAL), self._via)
+        return _json({"words": await asyncio.wrap_future(self._box.send(order))})
 
     def events(self, request: Request) -> Response:
         show, before = request.query_params.get("show"), request.query_params.get("before", "")
-        self._daemon.writer.flush(0.3)
-        with self._daemon.events.transaction() as db:
+        self._box.writer.flush(0.3)
+        with self._box.writer.database.transaction() as db:
             records = history.records(
                 db,
                 near_misses=show != "alarms",
@@ -74,13 +70,13 @@ class Api:
 
     def spectrogram(self, request: Request) -> Response:
         """What the encoder saw: frames of bands, in dB below the loudest cell."""
-        model = self._daemon.model
+        model = self._box.model
         return _json(model.encoder.log_mel(self._clip(request)[1].window(model.front)).astype(int).tolist())
 
     def sound(self, request: Request) -> Response:
         record, clip = self._clip(request)
         by = f"{self._via} at {request.client.host}" if request.client else self._via
-        with self._daemon.events.transaction(write=True) as db:  # no note, no sound
+        with self._box.writer.database.transaction(write=True) as db:  # no note, no sound
             history.add_action(db, time.time(), record.room, record.id, "sound played", by)
         wav = io.BytesIO()
         audio = clip.audio - clip.audio.mean()
@@ -90,17 +86,16 @@ class Api:
     def outlook(self, request: Request) -> Response:
         """What each sensitivity would have done lately, and the false alarms that there really were."""
         name = request.query_params.get("room", "")
-        if not (room := self._daemon.desk.rooms.get(name)):
+        if not (room := next((each for each in self._box.snapshot().result().rooms if each.state.room == name), None)):
             raise FloorwatchError("no such room")
-        with self._daemon.events.transaction() as db:
+        with self._box.writer.database.transaction() as db:
             rows = history.scores_since(db, name, time.time() - LOOK_BACK_DAYS * 86400)
         steps = []
-        for step in SENSITIVITY_STEPS:
-            threshold = room.listener.profile.threshold_at(step)
+        for step, threshold in room.thresholds.items():
             labels = [label for score, _, label in rows if score >= threshold]
             missed = sum(score < threshold and label == "real" for score, _, label in rows)
             steps.append({"step": step, "alarms": len(labels), "false": labels.count("false"), "missed": missed})
-        days = min(LOOK_BACK_DAYS, room.windows.commissioning.listened_s / 86400)
+        days = min(LOOK_BACK_DAYS, room.commissioning.listened_s / 86400)
         labels = [label for _, kind, label in rows if kind == "alarm"]
         weekly = (
             {"false": labels.count("false") * 7 / days, "unlabelled": labels.count(None) * 7 / days}
@@ -110,10 +105,10 @@ class Api:
         return _json({"steps": steps, "look_back_days": LOOK_BACK_DAYS, "listened_days": days, "weekly": weekly})
 
     def lessons(self, request: Request) -> Response:
-        return _json(self._daemon.teacher.lessons.all(request.query_params.get("room")))
+        return _json(self._box.lessons.all(request.query_params.get("room")))
 
     def _clip(self, request: Request) -> tuple[history.Record, Snippet]:
-        with self._daemon.events.transaction() as db:
+        with self._box.writer.database.transaction() as db:
             record = history.record(db, request.path_params["id"])
             if not (clip := history.clip(db, record.id)):
                 raise FloorwatchError("its sound has expired, was deleted or was never kept")

@@ -1,16 +1,17 @@
 """Serves the API on the page's address and on the control socket. A failure here is only ever a notice."""
 
 import asyncio
+import contextlib
 import ipaddress
 import logging
 import socket
+from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
-from uvicorn.protocols.http.h11_impl import H11Protocol
 
-from floorwatch.service.daemon import Daemon
 from floorwatch.web.api import Api
+from floorwatch.web.box import Box
 from floorwatch.web.control import socket_path
 from floorwatch.web.guard import Guard
 
@@ -21,56 +22,63 @@ MAX_FROM_ONE_ADDRESS = 24
 RETRY_S = 5.0
 
 
-class _Connection(H11Protocol):
-    """uvicorn limits requests, but lets any number of silent connections stay for ever."""
+class _LimitedListener(socket.socket):
+    """Limits the connections that it has accepted. uvicorn limits requests, but lets silent connections stay."""
 
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self.born_at: float = self.loop.time()
-        address = self.client and self.client[0]
-        others = [c for c in self.connections if c is not self and isinstance(c, _Connection)]
-        same = [c for c in others if (c.client and c.client[0]) == address]
+    def __init__(self, listener: socket.socket) -> None:
+        super().__init__(fileno=listener.detach())
+        self._accepted: list[tuple[socket.socket, object]] = []  # oldest first, each with its client's address
+
+    def accept(self) -> tuple[socket.socket, Any]:
+        connection, peer = super().accept()
+        address = peer[0] if isinstance(peer, tuple) else None
+        others = self._accepted = [each for each in self._accepted if each[0].fileno() >= 0]
+        same = [each for each in others if each[1] == address]
         crowd = same if len(same) >= MAX_FROM_ONE_ADDRESS else others if len(others) >= MAX_CONNECTIONS else []
         if crowd:  # the oldest goes, so that a hoarder cannot lock others out
-            oldest = min(crowd, key=lambda connection: connection.born_at)
-            self.connections.discard(oldest)
-            oldest.transport.abort()
+            others.remove(crowd[0])
+            with contextlib.suppress(OSError):
+                crowd[0][0].shutdown(socket.SHUT_RDWR)
+        others.append((connection, address))
+        return connection, peer
 
 
-def serve(daemon: Daemon, password: str | None) -> None:
-    asyncio.run(_serve(daemon, password))
+class _Server(uvicorn.Server):
+    async def main_loop(self) -> None:
+        """uvicorn's own wakes ten times a second, which would cost a third of the daemon's time."""
+        await asyncio.Event().wait()
 
 
-async def _serve(daemon: Daemon, password: str | None) -> None:
-    web = daemon.config.web
+def serve(box: Box, password: str | None) -> None:
+    asyncio.run(_serve(box, password))
+
+
+async def _serve(box: Box, password: str | None) -> None:
+    web = box.config.web
     async with asyncio.TaskGroup() as tasks:
-        tasks.create_task(_keep_trying(daemon, "control", Api(daemon, via="command line").app))
+        tasks.create_task(_keep_trying(box, "control", Api(box, via="command line").app))
         if web.enabled:
-            tasks.create_task(_keep_trying(daemon, "page", Guard(Api(daemon, via="page").app, web, password)))
+            tasks.create_task(_keep_trying(box, "page", Guard(Api(box, via="page").app, web, password)))
 
 
-async def _keep_trying(daemon: Daemon, which: str, app: ASGIApp) -> None:
+async def _keep_trying(box: Box, which: str, app: ASGIApp) -> None:
     while True:
         try:
-            listener = _page_socket(daemon) if which == "page" else _control_socket(daemon)
+            listener = _page_socket(box) if which == "page" else _control_socket(box)
             break
         except OSError as error:
-            daemon.notices.report(f"no_{which}", f"the {which} socket cannot be opened: {error.strerror}")
+            box.notices.report(f"no_{which}", f"the {which} socket cannot be opened: {error.strerror}")
             await asyncio.sleep(RETRY_S)
-    daemon.notices.withdraw(f"no_{which}")
+    box.notices.withdraw(f"no_{which}")
     config = uvicorn.Config(
-        app, http=_Connection, ws="none", lifespan="off", log_config=None, log_level="error", access_log=False,
-        proxy_headers=False, server_header=False, backlog=64,
+        app, http="h11", ws="none", lifespan="off", log_config=None, log_level="error", access_log=False,
+        proxy_headers=False, server_header=False, backlog=32,
     )  # fmt: skip
-    config.load()
-    server = uvicorn.Server(config)
-    server.lifespan = config.lifespan_class(config)
-    await server.startup([listener])
-    await asyncio.Event().wait()  # in place of uvicorn's own loop, which wakes ten times a second
+    await _Server(config).serve([_LimitedListener(listener)])
 
 
-def _page_socket(daemon: Daemon) -> socket.socket:
-    web = daemon.config.web
+def _page_socket(box: Box) -> socket.socket:
+    web = box.config.web
     six = ipaddress.ip_address(web.host).version == 6
     listener = socket.create_server((web.host, web.port), family=socket.AF_INET6 if six else socket.AF_INET)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -78,8 +86,8 @@ def _page_socket(daemon: Daemon) -> socket.socket:
     return listener
 
 
-def _control_socket(daemon: Daemon) -> socket.socket:
-    with socket_path(daemon.config.state_dir) as path:
+def _control_socket(box: Box) -> socket.socket:
+    with socket_path(box.config.state_dir) as path:
         path.unlink(missing_ok=True)
         listener = socket.socket(socket.AF_UNIX)
         try:

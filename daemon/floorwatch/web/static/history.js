@@ -57,7 +57,7 @@ function eventCard() {
       el("div.head", {}, el("h2", {}, event.room), el(`strong.${tone}`, {}, kind)),
       el("p", {}, `${when(event.time)}. Score ${event.score.toFixed(2)}. ${HEARD[event.after] ?? ""}`),
       event.kind === "alarm" && el("p.soft", {}, event.open ? "Not acknowledged." : `Cleared by ${event.cleared_by}.`),
-      weights.length > 0 && el("p.soft", {}, `Clarity ${(-event.clarity).toFixed(2)}, carried by ${weights.map(([name, w]) => `${SCORERS[name]} ${w.toFixed(1)}`).join(", ")}.`),
+      weights.length > 0 && el("p.soft", {}, `Clarity ${event.clarity.toFixed(2)} (−1 is a clear fall), carried by ${weights.map(([name, w]) => `${SCORERS[name]} ${w.toFixed(1)}`).join(", ")}.`),
       event.note && el("p", {}, `Note: ${event.note}`),
       picture,
       el("div.row", {},

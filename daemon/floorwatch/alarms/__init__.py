@@ -1,1 +1,0 @@
-"""Alarms and what the box says about itself, as pure state and typed messages."""

@@ -1,1 +1,0 @@
-"""What one room hears besides falls: trouble with the sensor, footsteps and long quiet."""

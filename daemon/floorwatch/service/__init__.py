@@ -1,1 +1,0 @@
-"""The running daemon: listen, detect, record, tell."""

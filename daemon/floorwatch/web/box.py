@@ -1,0 +1,23 @@
+"""All that the page and the command line may use of the running daemon. Every member is safe from any thread."""
+
+from concurrent.futures import Future
+from typing import Protocol
+
+from floorwatch.config import Config
+from floorwatch.detect.model import Model
+from floorwatch.home.orders import Order
+from floorwatch.notices import Notices
+from floorwatch.store.lessons import Lessons
+from floorwatch.store.writer import Writer
+from floorwatch.web.status import Status
+
+
+class Box(Protocol):
+    config: Config
+    model: Model
+    notices: Notices
+    lessons: Lessons
+    writer: Writer  # `writer.database` is the history
+
+    def send(self, order: Order) -> Future[str]: ...
+    def snapshot(self) -> Future[Status]: ...
