@@ -1,4 +1,4 @@
-"""The daemon's end of a sound card: keeps a reader process alive and hands on what it sends. Never blocks."""
+"""The daemon's end of a sound card or a stream: keeps a reader process alive, and hands on what it sends."""
 
 import contextlib
 import fcntl
@@ -15,54 +15,92 @@ import numpy as np
 
 from floorwatch.arrays import Floats
 from floorwatch.audio import reader
+from floorwatch.audio.samples import low_rate_warning
 from floorwatch.audio.sensor_config import Sensor
+from floorwatch.detect.frontend import FrontEnd
 
 log = logging.getLogger(__name__)
 
 PIPE_BYTES = 1 << 20  # six seconds of one channel
 READ_BYTES = 1 << 16  # at a time, so that a backlog on one card does not hold up the others
-STALL_S = 3.0
-START_S = 6.0  # a slow box needs a while to start Python and list its cards
+START_S = 9.0  # a slow box needs a while to start Python and list its cards
+CARD_STALL_S, STREAM_STALL_S = 3.0, 5.0  # a stream's reader notices a stall by itself, sooner
+RETRY_S = 1.0, 1.0, 2.0, 3.0, 4.0  # after each failure in a row, since starting Python is no small work for a Pi
+ZEROS_S, MAX_ZEROS_S = 10.0, 300.0  # before a card that gives only zeros is reopened; it doubles each time
 
 
 class ChannelListener(Protocol):
-    """What listens to one channel."""
+    """Takes the sound of one channel. Times are monotonic."""
 
     @property
-    def awaited_s(self) -> float: ...
-    def start(self, rate_hz: int) -> None: ...
-    def hear(self, block: Floats, ended_at: float, *, after_loss: bool = False) -> None: ...
-    def stop(self, code: str, words: str) -> None: ...
+    def awaited_s(self) -> float:
+        """How much more sound it needs for its next verdict, so that the next block can be sent early."""
+
+    def start(self, rate_hz: int) -> None:
+        """A new stream begins. One that was reopened on purpose begins again with no `stop`."""
+
+    def hear(self, block: Floats, ended_at: float, *, after_loss: bool = False) -> None:
+        """The block is never empty. With `after_loss`, sound is missing between it and the last one."""
+
+    def stop(self, code: str, words: str) -> None:
+        """There is no sound, for this reason. It is called again at each retry that fails."""
 
 
 class Source(Protocol):
+    """Feeds listeners. The daemon's loop calls it, so it never blocks."""
+
     def tick(self, now: float) -> None: ...
     def close(self) -> None: ...
 
 
-class Card:
-    """Feeds `listeners[i]` from the channel of `sensors[i]`."""
+class Capture:
+    """Feeds `listeners[i]` from the channel of `sensors[i]`, which all share one card or stream.
+
+    It registers a callback with the selector, to be called with the time when there is something to read. `others` are
+    the rest of the box's sensors, whose cards it must leave alone.
+    """
 
     def __init__(
-        self, sensors: Sequence[Sensor], listeners: Sequence[ChannelListener], selector: selectors.BaseSelector
+        self,
+        sensors: Sequence[Sensor],
+        listeners: Sequence[ChannelListener],
+        selector: selectors.BaseSelector,
+        others: Sequence[Sensor] = (),
     ) -> None:
         self._sensors, self._listeners, self._selector = sensors, listeners, selector
+        first = sensors[0]
+        self._wanted = reader.Wanted(
+            channels=max(sensor.channel for sensor in sensors),
+            url=first.url.get_secret_value() if first.url else None,
+            label=first.label,
+            usb_port=first.usb_port,
+            rate_hz=first.rate_hz,
+            others=[(other.label, other.usb_port) for other in others if other.device],
+        )
         self._process: subprocess.Popen[bytes] | None = None
         self._dying: list[subprocess.Popen[bytes]] = []
         self._received = bytearray()
-        self._channels, self._last_words = 1, ""
+        self._rate_hz = self._channels = 1
         self._deadline = 0.0  # for the reader's next message or, with no reader, for starting one
+        self._failures = 0
+        self._zeros_s, self._zeros_allowed_s = 0.0, ZEROS_S
 
     def tick(self, now: float) -> None:
         self._dying = [process for process in self._dying if process.poll() is None]
-        if now < self._deadline:
-            return
-        if self._process:
-            self._lose("the sound card has stopped sending; check its plug", now)
-        else:
+        if self._zeros_s >= self._zeros_allowed_s:
+            # After a glitch on the USB, some cards send zeros until they are opened again.
+            log.info("%s gives only zeros; opening it again", self._wanted.label)
+            self._zeros_allowed_s = min(2 * self._zeros_allowed_s, MAX_ZEROS_S)
+            self.close()
             self._spawn(now)
+        elif now >= self._deadline:
+            if self._process:
+                self._lose("no_frames", self._trouble("has stopped sending"), now)
+            else:
+                self._spawn(now)
 
     def close(self) -> None:
+        self._zeros_s = 0
         if process := self._process:
             assert process.stdin and process.stdout
             self._selector.unregister(process.stdout)
@@ -73,87 +111,105 @@ class Card:
             self._process = None
 
     def _spawn(self, now: float) -> None:
-        first = self._sensors[0]
-        wanted = [first.device, first.usb_port, first.rate_hz, max(sensor.channel for sensor in self._sensors)]
         self._deadline = now + START_S
         try:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", reader.__name__, json.dumps(wanted)],
+            self._process = process = subprocess.Popen(
+                [sys.executable, "-P", "-m", reader.__name__],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,  # ALSA prints pages of complaints about devices that nobody asked for
                 process_group=0,
             )
         except OSError as error:
-            self._lose(f"cannot start reading the sound card: {error.strerror}", now)
+            self._lose("no_frames", f"cannot start reading {self._wanted.label}: {error.strerror}", now)
             return
-        assert self._process.stdin and self._process.stdout
-        pipe = self._process.stdout.fileno()
-        os.set_blocking(pipe, False)
-        os.set_blocking(self._process.stdin.fileno(), False)
+        assert process.stdin and process.stdout
+        os.set_blocking(process.stdout.fileno(), False)
+        os.set_blocking(process.stdin.fileno(), False)
         with contextlib.suppress(OSError, AttributeError):
-            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+            fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
         self._received.clear()
-        self._last_words = ""
-        self._selector.register(self._process.stdout, selectors.EVENT_READ, lambda now: self._read(pipe, now))
+        self._selector.register(process.stdout, selectors.EVENT_READ, lambda now: self._read(process, now))
+        self._write(json.dumps(self._wanted).encode() + b"\n")  # as an argument, a password would show in `ps`
 
-    def _read(self, pipe: int, now: float) -> None:
-        data = os.read(pipe, READ_BYTES)
-        if not data:
-            self._lose(self._last_words or "the sound card has gone; check its plug", now)
+    def _write(self, data: bytes) -> None:
+        assert self._process and self._process.stdin
+        with contextlib.suppress(OSError):  # a reader that is stuck or gone shows it by its silence
+            os.write(self._process.stdin.fileno(), data)
+
+    def _read(self, process: subprocess.Popen[bytes], now: float) -> None:
+        if process is not self._process:
             return
-        self._deadline = now + STALL_S
+        assert process.stdout
+        data = os.read(process.stdout.fileno(), READ_BYTES)
+        if not data:
+            self._lose("no_frames", self._trouble("has gone"), now)
+            return
+        self._deadline = now + (STREAM_STALL_S if self._wanted.url else CARD_STALL_S)
         received, start = self._received, reader.HEADER.size
         received += data
-        while len(received) >= start:
-            kind, size, sent_at = reader.HEADER.unpack_from(received)
+        while self._process and len(received) >= start:
+            kind, size, at = reader.HEADER.unpack_from(received)
             if len(received) < start + size:
                 break
             payload = received[start : start + size]
             del received[: start + size]
-            self._handle(kind, payload, sent_at)
+            if kind == reader.OPENED:
+                self._start(*json.loads(payload))
+            elif kind == reader.TROUBLE:
+                code, words = json.loads(payload)
+                self._lose(code, words, now)
+            elif payload:
+                self._hand_on(payload, at, after_loss=kind == reader.SOUND_AFTER_LOSS)
 
-    def _handle(self, kind: int, payload: bytearray, sent_at: float) -> None:
-        if kind == reader.OPENED:
-            name, rate_hz, self._channels = json.loads(payload)
-            self._last_words = ""
-            log.info('listening to "%s" at %d Hz', name, rate_hz)
-            for listener in self._listeners:
-                listener.start(rate_hz)
-        elif kind == reader.TROUBLE:
-            self._deadline = sent_at + START_S
-            code, self._last_words = json.loads(payload)
-            for listener in self._listeners:
-                listener.stop(code, self._last_words)
-        else:
-            frames = np.frombuffer(payload, np.float32).reshape(-1, self._channels)
-            for sensor, listener in zip(self._sensors, self._listeners, strict=True):
-                block = np.ascontiguousarray(frames[:, sensor.channel - 1])
-                listener.hear(block, sent_at, after_loss=kind == reader.SOUND_AFTER_LOSS)
-            if (awaited_s := min(listener.awaited_s for listener in self._listeners)) < reader.BLOCK_S:
-                self._ask_for_sound(sent_at + awaited_s + reader.PERIOD_S)
-
-    def _ask_for_sound(self, at: float) -> None:
-        assert self._process and self._process.stdin
-        with contextlib.suppress(OSError):  # a reader that is stuck or gone shows it by its silence
-            os.write(self._process.stdin.fileno(), reader.REQUEST.pack(at))
-
-    def _lose(self, words: str, now: float) -> None:
-        self.close()
-        self._deadline = now + reader.RETRY_S
+    def _start(self, name: str, rate_hz: int, channels: int) -> None:
+        self._rate_hz, self._channels = rate_hz, channels
+        log.info('listening to "%s" at %d Hz', name, rate_hz)
+        if warning := low_rate_warning(rate_hz, FrontEnd().rate_hz):
+            log.warning('"%s": %s', name, warning)
         for listener in self._listeners:
-            listener.stop("no_frames", words)
+            listener.start(rate_hz)
+
+    def _hand_on(self, payload: bytearray, ended_at: float, *, after_loss: bool) -> None:
+        frames = np.frombuffer(payload, np.float32).reshape(-1, self._channels)
+        # A stream that keeps failing counts as losing sound, so that it is not healthy in between.
+        after_loss |= bool(self._failures and self._wanted.url)
+        self._failures = 0
+        if frames[-1].any() or frames.any():  # the first test nearly always settles it
+            self._zeros_s, self._zeros_allowed_s = 0, ZEROS_S
+        else:
+            self._zeros_s += len(frames) / self._rate_hz
+        for sensor, listener in zip(self._sensors, self._listeners, strict=True):
+            listener.hear(np.ascontiguousarray(frames[:, sensor.channel - 1]), ended_at, after_loss=after_loss)
+        if (awaited_s := min(listener.awaited_s for listener in self._listeners)) < reader.BLOCK_S:
+            self._write(reader.REQUEST.pack(ended_at + awaited_s + reader.PERIOD_S))
+
+    def _trouble(self, what: str) -> str:
+        if self._wanted.url:
+            return f"the stream from {self._wanted.label} {what}; check the sensor's power and the network"
+        return f"the sound card {what}; check its plug"
+
+    def _lose(self, code: str, words: str, now: float) -> None:
+        self.close()
+        self._deadline = now + RETRY_S[min(self._failures, len(RETRY_S) - 1)]
+        self._failures += 1
+        for listener in self._listeners:
+            listener.stop(code, words)
 
 
 def captures(
     sensors: Sequence[Sensor], listeners: Mapping[str, ChannelListener], selector: selectors.BaseSelector
 ) -> list[Source]:
-    """One for each distinct card that the sensors name."""
+    """One for each distinct card or stream that the sensors name. `listeners` are by room."""
     shared: dict[tuple[str, ...], list[Sensor]] = {}
     for sensor in sensors:
-        shared.setdefault(((sensor.device or "").casefold(), sensor.usb_port or ""), []).append(sensor)
-    return [Card(group, [listeners[sensor.room] for sensor in group], selector) for group in shared.values()]
-
-
-Ear = ChannelListener  # until the last user of these two names has gone
-cards = captures
+        shared.setdefault(sensor.source, []).append(sensor)
+    return [
+        Capture(
+            group,
+            [listeners[sensor.room] for sensor in group],
+            selector,
+            [sensor for sensor in sensors if sensor not in group],
+        )
+        for group in shared.values()
+    ]

@@ -13,7 +13,7 @@ from floorwatch.settings import Table
 
 MAX_ROOMS = 16
 CARD_RATE_HZ = 44100
-SCHEMES = ("rtsp", "http")
+SCHEMES = "rtsp", "http", "https"
 
 
 class Sensor(Table):
