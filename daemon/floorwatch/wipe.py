@@ -35,6 +35,8 @@ def wipe(config: Config, *, open_alarms: bool = False) -> list[str]:
                 raise FloorwatchError(f"nothing on the box was wiped, because {error}") from error
         events.erase()
         Lessons(config.state_dir).database.erase()
+        for backup in config.state_dir.glob("before-*.zip"):  # the installer's way back
+            backup.unlink()
     return refused
 
 
