@@ -21,11 +21,13 @@ from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from floorwatch.config import Mqtt
 from floorwatch.errors import FloorwatchError
+from floorwatch.outputs.mqtt import causes
 
 KEEPALIVE_S = 15
 RETRY_S = 1.0
 CONNECT_S = 3.0
 MAX_QUEUED = 5000
+MAX_IN_FLIGHT = 10  # messages sent and not yet confirmed; nearly every broker allows this many
 LOGIN_S = 10.0
 SESSION_S = 7 * 86400
 
@@ -61,6 +63,7 @@ class Connection:
             raise FloorwatchError(f"mqtt.ca_file: {config.ca_file}: {error.strerror}") from error
         self._client_id = f"floorwatch{session or uuid.uuid4().hex[:12]}"
         self._client: paho.Client | None = None
+        self._in_flight, self._session_lost = MAX_IN_FLIGHT, False
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._keep_connected, name="mqtt", daemon=True)
 
@@ -97,31 +100,40 @@ class Connection:
         where = f"the broker at {self._config.host}:{self._config.broker_port}"
         while not self._closing.is_set():
             try:
-                code, words = self._connection()
+                if not (cause := self._connection()):
+                    continue
+                code, words = cause
             except socket.gaierror:
                 code, words = "broker_name", "cannot be found; check mqtt.host"
             except ssl.SSLError as error:
-                code, words = "broker_tls", f"failed TLS ({error}); check mqtt.tls, mqtt.ca_file and the clock"
+                code, words = "broker_tls", f"failed TLS: {causes.of_tls_failure(error)}"
             except (OSError, UnicodeError) as error:
                 code, words = "broker_down", f"cannot be reached ({error}); check that it runs, and mqtt.port"
             if not self._closing.is_set():
                 self._callbacks.trouble(code, f"{where} {words}")
             self._closing.wait(RETRY_S)
 
-    def _connection(self) -> tuple[str, str]:
-        """Lasts as long as the connection does, and says why it ended."""
-        config, ended = self._config, threading.Event()
-        cause = ["broker_down", "closed the connection; check mqtt.tls and mqtt.version"]
+    def _connection(self) -> tuple[str, str] | None:
+        """Lasts as long as the connection does, and says why it ended. None means: connect again at once."""
+        config, ended, in_flight = self._config, threading.Event(), self._in_flight
+        cause = ["broker_down", causes.of_closing_at_once(config)]
         network: list[threading.Thread] = []  # paho's, so that we notice if an exception ends it
 
-        def on_connect(client: paho.Client, _: Any, flags: paho.ConnectFlags, reason: ReasonCode, __: Any) -> None:
+        def on_connect(client: paho.Client, _: Any, flags: paho.ConnectFlags, reason: ReasonCode, told: Any) -> None:
             network.append(threading.current_thread())
             if reason.is_failure:
-                cause[:] = "broker_login", f"refused the login ({reason}); check mqtt.username and the password"
+                cause[:] = causes.of_refusal(config, reason)
+                return
+            self._session_lost |= not flags.session_present
+            # paho does not heed the broker's Receive Maximum, and takes a limit of its own only before it connects.
+            self._in_flight = min(in_flight, max(1, getattr(told, "ReceiveMaximum", in_flight)))
+            if self._in_flight < in_flight:
+                client.disconnect()
                 return
             cause[1] = "closed the connection"
             self._client = client
-            self._callbacks.connected(flags.session_present)
+            self._callbacks.connected(not self._session_lost)
+            self._session_lost = False
 
         def on_disconnect(*_: Any) -> None:
             self._client = None
@@ -137,6 +149,7 @@ class Connection:
         )
         client.connect_timeout = CONNECT_S
         client.max_queued_messages_set(MAX_QUEUED)
+        client.max_inflight_messages_set(in_flight)
         client.on_connect, client.on_disconnect = on_connect, on_disconnect
         client.on_publish = lambda _, __, mid, reason, ___: self._callbacks.receipt(mid, not reason.is_failure)
         client.on_message = lambda _, __, m: self._callbacks.message(m.topic, bytes(m.payload), m.retain)
@@ -160,7 +173,7 @@ class Connection:
         self._client = None
         client.disconnect()
         client.loop_stop()
-        return cause[0], cause[1]
+        return None if self._in_flight < in_flight else (cause[0], cause[1])
 
 
 def session_name(state_dir: Path) -> str:
