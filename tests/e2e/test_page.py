@@ -148,7 +148,7 @@ def test_other_sites_names_and_passwords_are_refused(box):
         assert http.post("/api/command?room=bedroom", content='{"command": "test"}').status_code == 415
         assert http.post("/api/command?room=bedroom", json={"command": "test", "by": "x" * 9999}).status_code == 400
         assert http.get("/api/status", auth=None).status_code == 401
-        assert [http.get("/", auth=("", "guess")).status_code for _ in range(11)] == [401] * 10 + [429]
+        assert [http.get("/api/status", auth=("", f"no {n}")).status_code for n in range(11)] == [401] * 10 + [429]
     assert box.room()["state"]["status"] == "clear"
 
 

@@ -10,10 +10,12 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
+from floorwatch.config import Web
 from floorwatch.web.api import Api
 from floorwatch.web.box import Box
 from floorwatch.web.control import socket_path
 from floorwatch.web.guard import Guard
+from floorwatch.web.login import Passwords
 
 log = logging.getLogger(__name__)
 
@@ -58,18 +60,24 @@ async def _serve(box: Box, password: str | None) -> None:
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(_keep_trying(box, "control", Api(box, via="command line").app))
         if web.enabled:
-            tasks.create_task(_keep_trying(box, "page", Guard(Api(box, via="page").app, web, password)))
+            passwords = Passwords(lambda _: password) if password else None  # one for all, under any name
+            tasks.create_task(_keep_trying(box, "page", Guard(Api(box, via="page").app, web, passwords)))
 
 
 async def _keep_trying(box: Box, which: str, app: ASGIApp) -> None:
     while True:
         try:
-            listener = _page_socket(box) if which == "page" else _control_socket(box)
+            listener = page_socket(box.config.web) if which == "page" else _control_socket(box)
             break
         except OSError as error:
             box.notices.report(f"no_{which}", f"the {which} socket cannot be opened: {error.strerror}")
             await asyncio.sleep(RETRY_S)
     box.notices.withdraw(f"no_{which}")
+    await serve_on(listener, app)
+
+
+async def serve_on(listener: socket.socket, app: ASGIApp) -> None:
+    """Until it is cancelled."""
     config = uvicorn.Config(
         app, http="h11", ws="none", lifespan="off", log_config=None, log_level="error", access_log=False,
         proxy_headers=False, server_header=False, backlog=32,
@@ -77,8 +85,7 @@ async def _keep_trying(box: Box, which: str, app: ASGIApp) -> None:
     await _Server(config).serve([_LimitedListener(listener)])
 
 
-def _page_socket(box: Box) -> socket.socket:
-    web = box.config.web
+def page_socket(web: Web) -> socket.socket:
     six = ipaddress.ip_address(web.host).version == 6
     listener = socket.create_server((web.host, web.port), family=socket.AF_INET6 if six else socket.AF_INET)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
