@@ -21,8 +21,10 @@ from floorwatch.outputs.heartbeat import Heartbeat
 from floorwatch.outputs.history import History
 from floorwatch.outputs.hub import Hub
 from floorwatch.outputs.log import Log
+from floorwatch.outputs.metrics import Metrics
 from floorwatch.outputs.mqtt.connection import session_name
 from floorwatch.outputs.mqtt.publisher import MqttPublisher
+from floorwatch.outputs.protection_log import ProtectionLog
 from floorwatch.outputs.systemd import Systemd
 from floorwatch.store.history import open_history
 from floorwatch.store.lessons import Lessons
@@ -50,6 +52,7 @@ class App:
         self.history = History(
             hub, self.writer, lambda room: rooms[room].profile, keep_clips=config.clips.keep_days > 0
         )
+        self.metrics = Metrics(hub)
         self._commissioner = Commissioner(hub, rooms, teacher)
 
         hub.outputs += [Systemd(), listeners, ClockWatch(hub.notices)]
@@ -57,6 +60,7 @@ class App:
             hub.outputs.append(MqttPublisher(config.mqtt, hub, session_name(config.state_dir), self.writer))
         if config.heartbeat:
             hub.outputs.append(Heartbeat(config.heartbeat, hub))
+        hub.outputs += [ProtectionLog(config.rooms, self.writer, hub.home.journal.now), self.metrics]
         hub.outputs += [self.history, self._commissioner, Log()]
 
         hub.delegate(commands.Label, teacher.label)

@@ -2,13 +2,13 @@
 
 import click
 
-from floorwatch.cli import alarms, backup, box, recordings, teaching
+from floorwatch.cli import alarms, backup, box, recordings, report, teaching
 from floorwatch.cli.group import PlainErrors
 
 
 @click.group(
     cls=PlainErrors,
-    commands=[*recordings.COMMANDS, *teaching.COMMANDS, *box.COMMANDS, *alarms.COMMANDS, *backup.COMMANDS],
+    commands=[command for each in (recordings, teaching, box, alarms, backup, report) for command in each.COMMANDS],
 )
 @click.version_option(package_name="floorwatch")
 def main() -> None:

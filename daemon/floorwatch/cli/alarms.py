@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from floorwatch.cli import options
+from floorwatch.cli.when import EXAMPLES, when
 
 FOR_THE_WHOLE_FLAT = ("away", "cancel")
 note = click.option("--note", default="", help="Kept in the history.")
@@ -46,7 +47,10 @@ def _about_alarm(config: Path | None, state_dir: Path | None, start_of_id: str, 
 @click.option("--all", "near_misses", is_flag=True, help="List near misses too.")
 @click.option("--review", is_flag=True, help="List what nobody has labelled, the likeliest falls first.")
 @click.option("--log", is_flag=True, help="List who did what instead.")
-@click.option("--limit", type=click.IntRange(1, 10**9), help="[default: 30, or everything in an export]")
+@click.option("--since", type=when, help=f"Only from then on: {EXAMPLES}.")
+@click.option(
+    "--limit", type=click.IntRange(1, 10**9), help="[default: 30, or everything with --since or in an export]"
+)
 @options.as_json
 @click.option("--csv", "as_csv", is_flag=True, help="Print a table for a spreadsheet.")
 def events(
@@ -56,6 +60,7 @@ def events(
     near_misses: bool,
     review: bool,
     log: bool,
+    since: float | None,
     limit: int | None,
     as_json: bool,
     as_csv: bool,
@@ -64,14 +69,14 @@ def events(
     from floorwatch.cli.listing import print_entries
     from floorwatch.store import history
 
-    limit = limit or (-1 if as_json or as_csv else 30)
+    limit = limit or (-1 if as_json or as_csv or since is not None else 30)
     folder = options.find_place(config, state_dir).state_dir
     folder.stat()
     with history.open_history(folder).transaction() as db:
         entries = (
-            history.actions(db, room, limit)
+            history.actions(db, room, limit, since)
             if log
-            else history.records(db, room=room, near_misses=near_misses, review=review, limit=limit)
+            else history.records(db, room=room, near_misses=near_misses, review=review, since=since, limit=limit)
         )
     print_entries(entries, "json" if as_json else "csv" if as_csv else "text")
 

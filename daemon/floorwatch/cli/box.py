@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -32,7 +33,8 @@ def devices() -> None:
 
 @click.command()
 @options.config
-def doctor(config: Path | None) -> None:
+@options.as_json
+def doctor(config: Path | None, as_json: bool) -> None:
     """Check card, level, model, disk, clock and broker."""
     from floorwatch.config import load_config
     from floorwatch.doctor import examine
@@ -40,7 +42,9 @@ def doctor(config: Path | None) -> None:
     failed = False
     for check in examine(load_config(config, to_listen=True)):
         colour = {"ok": "green", "warn": "yellow", "FAIL": "red"}[check.grade]
-        click.echo(f"{click.style(check.grade.ljust(4), fg=colour)}  {check.what}: {check.words}")
+        line = f"{click.style(check.grade.ljust(4), fg=colour)}  {check.what}: {check.words}"
+        fields = {"grade": check.grade.lower(), "check": check.what, "message": check.words}
+        click.echo(json.dumps(fields) if as_json else line)
         failed |= check.grade == "FAIL"
     raise SystemExit(int(failed))
 
@@ -49,14 +53,21 @@ def doctor(config: Path | None) -> None:
 @options.config
 @options.state_dir
 @options.as_json
-def status(config: Path | None, state_dir: Path | None, as_json: bool) -> None:
+@click.option("--check", is_flag=True, help="Exit with status 1 unless the flat is protected.")
+def status(config: Path | None, state_dir: Path | None, as_json: bool, check: bool) -> None:
     """Show the running daemon's state."""
     from floorwatch.web.control import Control
 
     now = Control(options.find_place(config, state_dir).state_dir).status()
     if as_json:
         click.echo(json.dumps(now))
-        return
+    else:
+        _print_status(now)
+    if check and not now["protected"]:
+        raise SystemExit(1)
+
+
+def _print_status(now: Any) -> None:
     broker = {None: "no broker is configured", True: "connected to the broker", False: "CANNOT DELIVER to the broker"}
     activity = now["activity"]
     standing = "ready" if now["ready"] else "protected" if now["protected"] else "NOT PROTECTED"

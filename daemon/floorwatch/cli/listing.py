@@ -20,7 +20,7 @@ def print_entries(entries: Sequence[Record] | Sequence[Action], form: Literal["t
         table.writerow(columns)
         for entry in entries:
             values = entry.model_dump(mode="json", exclude=NESTED)
-            table.writerow(_inert(values[column]) for column in columns)
+            table.writerow(inert(values[column]) for column in columns)
         return
     for entry in entries:
         click.echo(entry.model_dump_json() if form == "json" else _line(entry))
@@ -28,7 +28,7 @@ def print_entries(entries: Sequence[Record] | Sequence[Action], form: Literal["t
         click.echo("Nothing has been recorded.")
 
 
-def _inert(value: object) -> object:
+def inert(value: object) -> object:
     """A spreadsheet would run text that starts like a formula."""
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
 

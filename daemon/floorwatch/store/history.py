@@ -130,6 +130,7 @@ def records(
     near_misses: bool = True,
     review: bool = False,
     before: int | None = None,
+    since: float | None = None,
     limit: int = 50,
 ) -> list[Record]:
     """Newest first. With `review`, those that nobody has labelled, the clearest falls first."""
@@ -138,10 +139,12 @@ def records(
         "kind = 'alarm'": not (near_misses or review),
         "label IS NULL AND NOT test AND clarity IS NOT NULL": review,
         "number < :before": before is not None,
+        "+time >= :since": since is not None,
     }
     where = " AND ".join(["1", *(condition for condition, applies in wanted.items() if applies)])
     query = f"SELECT * FROM events WHERE {where} ORDER BY {'clarity' if review else 'number DESC'} LIMIT :limit"
-    return [_record(db, row) for row in db.execute(query, {"room": room, "before": before, "limit": limit})]
+    values = {"room": room, "before": before, "since": since, "limit": limit}
+    return [_record(db, row) for row in db.execute(query, values)]
 
 
 def record(db: sqlite3.Connection, event_id: str) -> Record:
@@ -152,9 +155,10 @@ def record(db: sqlite3.Connection, event_id: str) -> Record:
     return _record(db, rows[0])
 
 
-def actions(db: sqlite3.Connection, room: str | None, limit: int) -> list[Action]:
-    query = "SELECT * FROM actions WHERE :room IS NULL OR room = :room ORDER BY number DESC LIMIT :limit"
-    return [_action(row) for row in db.execute(query, {"room": room, "limit": limit})]
+def actions(db: sqlite3.Connection, room: str | None, limit: int, since: float | None = None) -> list[Action]:
+    where = "(:room IS NULL OR room = :room) AND (:since IS NULL OR time >= :since)"
+    query = f"SELECT * FROM actions WHERE {where} ORDER BY number DESC LIMIT :limit"
+    return [_action(row) for row in db.execute(query, {"room": room, "since": since, "limit": limit})]
 
 
 def scores_since(db: sqlite3.Connection, room: str, since: float) -> list[sqlite3.Row]:

@@ -38,6 +38,10 @@ UPDATE events SET outcome = CASE
     ELSE 'resolved' END WHERE kind = 'alarm' AND NOT open;
 UPDATE events SET answered_time = cleared_time WHERE outcome != 'lapsed';
 CREATE INDEX events_by_closing ON events (cleared_time) WHERE cleared_time IS NOT NULL;
+CREATE TABLE protection (
+    number INTEGER PRIMARY KEY, time REAL NOT NULL, room TEXT NOT NULL, reason TEXT, message TEXT NOT NULL,
+    first INTEGER NOT NULL);
+CREATE INDEX protection_by_room ON protection (room, time);
 CREATE TABLE outbox (number INTEGER PRIMARY KEY, seq INTEGER NOT NULL, payload TEXT NOT NULL);
 CREATE INDEX outbox_by_seq ON outbox (seq)
 """
