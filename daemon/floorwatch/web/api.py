@@ -19,6 +19,7 @@ from floorwatch.errors import FloorwatchError
 from floorwatch.home import orders
 from floorwatch.store import history
 from floorwatch.store.snippet import Snippet
+from floorwatch.web import monitoring
 from floorwatch.web.box import Box
 
 PAGE_SIZE = 20
@@ -37,6 +38,7 @@ class Api:
             Route("/api/events/{id}/sound", self.sound),
             Route("/api/outlook", self.outlook),
             Route("/api/lessons", self.lessons),
+            *monitoring.routes(box),
             Mount("/", StaticFiles(directory=str(files("floorwatch.web") / "static"), html=True)),
         ]
         self.app = Starlette(routes=routes, exception_handlers={FloorwatchError: _refusal, ClientDisconnect: _refusal})

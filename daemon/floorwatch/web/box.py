@@ -7,6 +7,7 @@ from floorwatch.config import Config
 from floorwatch.detect.model import Model
 from floorwatch.home.orders import Order
 from floorwatch.notices import Notices
+from floorwatch.outputs.metrics import Metrics
 from floorwatch.store.lessons import Lessons
 from floorwatch.store.writer import Writer
 from floorwatch.web.status import Status
@@ -16,6 +17,7 @@ class Box(Protocol):
     config: Config
     model: Model
     notices: Notices
+    metrics: Metrics
     lessons: Lessons
     writer: Writer  # `writer.database` is the history
 
