@@ -88,6 +88,6 @@ def test_a_damaged_model_names_the_file(model, tmp_path, name):
 
 def test_a_newer_format_is_refused(model, tmp_path):
     manifest = shutil.copytree(model.folder, tmp_path / "model") / "manifest.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 2}))
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 3}))
     with pytest.raises(FloorwatchError, match="format"):
         Model(manifest.parent)

@@ -15,6 +15,7 @@ class Rule(BaseModel):
 
     `margin` weighs the mean distance to the k nearest other sounds against that to the k nearest falls.
     `vote` is the share of falls among the k nearest templates; with a threshold of 1/k it is the paper's rule.
+    If the model has a judge, it is asked about each sound that reaches `screen`, and has `judge_share` of the say.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -22,6 +23,10 @@ class Rule(BaseModel):
     kind: Literal["margin", "vote"] = "margin"
     k: int = Field(5, ge=1)
     threshold: float = Field(0.5, gt=0, le=1)
+    sure: float | None = Field(None, gt=0, le=1)  # a fall that scores less is a suspect; without it, none is
+    step: float = Field(0.04, gt=0, lt=0.5)  # of the threshold, for each step of sensitivity
+    screen: float = Field(0, ge=0, le=1)
+    judge_share: float = Field(0.5, ge=0, le=1)
 
 
 class Bank:

@@ -1,52 +1,58 @@
 """Blocks in, verdicts out. Capture, replay, enrolment, evaluation and benchmarks all drive this object."""
 
+import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import soxr
 
 from floorwatch.arrays import Floats
-from floorwatch.detect.gate import Event, Gate, Meter
+from floorwatch.detect.gate import Event, Gate, Meter, decibels
 from floorwatch.detect.hold import Hold
-from floorwatch.detect.levels import RoomLevels
-from floorwatch.detect.movement import Movements
+from floorwatch.detect.hum import HumFilter
+from floorwatch.detect.levels import RecentThuds, RoomLevels
+from floorwatch.detect.model import Sound
 from floorwatch.detect.room import RoomProfile
+from floorwatch.detect.suspects import Suspects
 from floorwatch.detect.verdict import Verdict
+from floorwatch.detect.walking import Movement, Movements
 
 __all__ = ["Detector", "Verdict"]
 
 LOUDEST = 1e6  # beyond any recording, and far enough from overflow in single precision
+THUD = 0.7  # of the threshold: from here on, a sound is a little like a fall
 
 
 class Detector:
     """One mono stream from a cold start, with time counted in samples. After a gap, flush it and make a new one.
 
-    `profile` may be replaced between blocks.
+    `profile` may be replaced between blocks. `levels` is what the room's earlier streams have shown.
     """
 
     def __init__(self, profile: RoomProfile, rate_hz: int, levels: RoomLevels | None = None) -> None:
-        self._levels = levels or RoomLevels()
-        self.profile = profile
+        self.profile, self._levels = profile, levels or RoomLevels()
         front = profile.model.front
         self._resampler = None
         if rate_hz != front.rate_hz:
             self._resampler = soxr.ResampleStream(rate_hz, front.rate_hz, 1, dtype="float32", quality="MQ")
-        self._gate = Gate(front)
-        self._hold = Hold()
-        self._movements = Movements(front)
+        self._hum, self._gate = HumFilter(front.rate_hz), Gate(front)
+        self._movements, self._thuds, self._suspects = Movements(front), RecentThuds(), Suspects()
+        self._sure_hold, self._suspect_hold = Hold(), Hold()
 
     def push(self, block: Floats) -> list[Verdict]:
-        """Verdicts on the impacts that this block completes, each about a second after its impact."""
-        return [self._judge(event) for event in self._gate.push(self._resample(block))]
+        """Verdicts on the impacts that this block completes, and on the suspects that it settles."""
+        events = self._gate.push(self._hum.push(self._resample(block)))
+        return [verdict for event in events for verdict in self._judge(event)] + self._suspects.due(self.decided_s)
 
     def flush(self) -> list[Verdict]:
         """End the stream."""
-        events = self._gate.push(self._resample(np.zeros(0, np.float32), last=True)) + self._gate.flush()
-        return [self._judge(event) for event in events]
+        events = self._gate.whole(self._hum.push(self._resample(np.zeros(0, np.float32), last=True), last=True))
+        return [verdict for event in events for verdict in self._judge(event)] + self.raise_suspects()
 
     def raise_suspects(self) -> list[Verdict]:
         """Raise every suspect that is waiting, because a walk could no longer be heard."""
-        return []
+        return self._suspects.due(math.inf)
 
     def run(self, blocks: Iterable[Floats]) -> Iterator[Verdict]:
         """Every verdict of a whole stream."""
@@ -56,46 +62,71 @@ class Detector:
 
     @property
     def decided_s(self) -> float:
-        """No later verdict will lie before this time."""
+        """No later impact will lie before this time."""
         return self._gate.decided_s
+
+    @property
+    def suspect_since_s(self) -> float:
+        """The time of the earliest suspect that is waiting; infinite if none is."""
+        return self._suspects.earliest_s
 
     @property
     def awaited_s(self) -> float:
         """About how much more sound the next verdict needs; infinite until an impact is in sight."""
-        return self._gate.awaited_s
+        return self._gate.awaited_s - len(self._hum.held) / self.profile.model.front.rate_hz
 
     def meter(self, span_s: float = 0.25) -> Meter:
-        return self._gate.meter(span_s)
+        gate = self._gate
+        if not self.decided_s and len(self._hum.held) >= self.profile.model.front.hop:
+            (gate := Gate(self.profile.model.front)).push(self._hum.held)  # the stream's start is still held back
+        return replace(gate.meter(span_s), hum_db=decibels(self._hum.power))
 
     def _resample(self, block: Floats, *, last: bool = False) -> Floats:
+        if block.dtype.kind != "f":
+            raise TypeError("the detector takes floats with full scale at 1; floorwatch.stream_falls takes any samples")
+        block = np.ascontiguousarray(block, np.float32)
         if self._resampler is not None:
-            block = self._resampler.resample_chunk(np.ascontiguousarray(block), last=last)
+            block = self._resampler.resample_chunk(block, last=last)
         if len(block) and not np.abs(block).max() <= LOUDEST:
             # NaN, infinity or garbage must not spoil the sound around it.
             block = np.where(np.abs(block) <= LOUDEST, block, np.float32(0))
         return block
 
-    def _judge(self, event: Event) -> Verdict:
+    def _judge(self, event: Event) -> list[Verdict]:
+        """The verdict on this impact, after those on the suspects that it settles."""
+        settled = self._suspects.due(event.offset_s)
+        sound = Sound(self.profile.model, event.audio)
+        movement = self._movements.add(event, lambda: sound.opinion)
+        if movement.walk_began_s is not None:
+            self._levels.add_step(event)
+            settled += self._suspects.step(event.offset_s, movement.walk_began_s, event.low_db)
+        verdict = self._decide(event, sound)
+        self._levels.add(event)
+        if movement != Movement():
+            verdict = replace(verdict, moving=movement.moving, walk_began_s=movement.walk_began_s)
+        if verdict.sure:
+            settled += self._suspects.sure_fall(event.offset_s)
+        elif verdict.suspect:
+            self._suspects.add(verdict, self._levels.usual_step_db)
+        return [*settled, verdict]
+
+    def _decide(self, event: Event, sound: Sound) -> Verdict:
         profile = self.profile
-        embedding = profile.model.encoder(event.audio)
-        score = profile.score(embedding, event.prominence_db)
-        like_a_fall, above_usual_db = score >= profile.threshold, None
-        if could_matter := score >= profile.near_miss:
-            above_usual_db = self._levels.above_usual_db(event.low_db)
-            if profile.decider:
-                like_a_fall = profile.decider(Verdict(event, embedding, score, above_usual_db), profile)
-        self._levels.add(event.low_db)
-        fall = like_a_fall and self._hold.admits(event)
-        near_miss = could_matter and not self._hold.covers(event)
-        movement = self._movements.add(event)
-        return Verdict(
-            event,
-            embedding,
-            score,
-            above_usual_db,
-            fall,
-            like_a_fall and not fall,
-            near_miss,
-            moving=movement.about,
-            walk_began_s=movement.walk_began_s,
-        )
+        score = profile.score(sound, event.prominence_db)
+        if score < profile.near_miss:
+            if score >= profile.model.rule.threshold * THUD and sound.by_bank >= profile.model.rule.screen:
+                self._thuds.add(event)
+            return Verdict(event, sound.embedding, score)
+        score = profile.weighed_by_level(score, event, self._levels, self._thuds.above_db(event))
+        verdict = Verdict(event, sound.embedding, score, self._levels.above_usual_db(event.low_db))
+        like_a_fall = profile.decider(verdict, profile) if profile.decider else score >= profile.threshold
+        covered = self._sure_hold.covers(event)
+        if not like_a_fall:
+            self._thuds.add(event)
+            return replace(verdict, near_miss=score >= profile.near_miss and not covered)
+        if covered or score >= profile.sure or not profile.has_suspects:
+            fall = self._sure_hold.admits(event)
+            return replace(verdict, fall=fall, bounce=not fall)
+        # A suspect holds back only other suspects: a sure fall never waits.
+        suspect = self._suspect_hold.admits(event)
+        return replace(verdict, suspect=suspect, bounce=not suspect)

@@ -5,7 +5,7 @@ the window alone, so the gate needs no warm-up, no earlier sound can blind it, a
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from floorwatch.detect import silence
 from floorwatch.detect.frontend import FrontEnd
 
 SILENT_DB = -170.0
+TRAIL_S = 7.0  # long enough for six steps of a slow walk
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,8 @@ class Event:
     level_db: float
     low_db: float  # below about 350 Hz
     floor_db: float
+    # (2, hops): the low band's power and the mean of each hop, for TRAIL_S up to the window's end
+    trail: Floats = field(default_factory=lambda: np.zeros((2, 0), np.float32))
 
     @property
     def loudness_db(self) -> float:
@@ -55,6 +58,8 @@ class Gate:
         # A cold start is a stream that has been digitally silent so far.
         self._samples: Floats = np.zeros(front.impact_sample, np.float32)
         self._powers: Floats = np.zeros((2, front.before_hops), np.float32)  # whole band, low band
+        self._trail_hops = max(round(TRAIL_S / front.hop_s), front.window_hops)
+        self._trail: Floats = np.zeros((2, self._trail_hops - front.after_hops), np.float32)
         self._first_hop = -front.before_hops
         self.awaited_s = math.inf  # the sound still needed to complete the next impact's window, as far as is known
 
@@ -68,13 +73,15 @@ class Gate:
         front = self._front
         self._samples = np.concatenate((self._samples, block))
         start, stop = self._powers.shape[1] * front.hop, len(self._samples) // front.hop * front.hop
-        self._powers = np.concatenate((self._powers, self._measure(self._samples[start:stop])), axis=1)
+        measured = self._measure(self._samples[start:stop])
+        self._powers = np.concatenate((self._powers, measured[:2]), axis=1)
+        self._trail = np.concatenate((self._trail, measured[1:]), axis=1)
         windows = self._powers.shape[1] - front.window_hops + 1
         if windows <= 0:
             return []
         events = self._find(windows)
         self._samples = self._samples[windows * front.hop :]
-        self._powers = self._powers[:, windows:]
+        self._powers, self._trail = self._powers[:, windows:], self._trail[:, windows:]
         self._first_hop += windows
         return events
 
@@ -89,11 +96,12 @@ class Gate:
     def meter(self, span_s: float = 0.25) -> Meter:
         """The loudest level of the last `span_s` (at most a window), and what would open the gate now."""
         levels = self._levels()[0]
-        floor_db = _db(self._floor(levels[None])[0])
+        floor_db = decibels(self._floor(levels[None])[0])
         recent = levels[-max(2, round(span_s / self._front.hop_s)) :]
-        return Meter(_db(recent.max()), floor_db, floor_db + self._front.rise_db)
+        return Meter(decibels(recent.max()), floor_db, floor_db + self._front.rise_db)
 
     def _measure(self, samples: Floats) -> Floats:
+        """Each hop's power, its power in the low band, and its mean."""
         front = self._front
         hops = samples.reshape(-1, front.hop)
         offsets = np.einsum("ij->i", hops) / np.float32(front.hop)
@@ -101,7 +109,8 @@ class Gate:
         # A fall keeps its low band to itself when a vacuum cleaner fills the rest.
         step = front.low_band_samples
         low = np.einsum("ijk->ij", centred.reshape(-1, front.hop // step, step))
-        return np.array((silence.powers(centred, offsets), np.einsum("ij,ij->i", low, low) / (front.hop * step)))
+        low_power = np.einsum("ij,ij->i", low, low) / (front.hop * step)
+        return np.array((silence.powers(centred, offsets), low_power, offsets))
 
     def _levels(self) -> Floats:
         """Both bands' power over three hops; 0 where nothing was heard."""
@@ -142,7 +151,8 @@ class Gate:
                 self.awaited_s = (front.window_samples - len(audio)) / front.rate_hz
                 break
             offset_s = (self._first_hop + start + front.before_hops) * front.hop / front.rate_hz
-            events.append(Event(offset_s, audio.copy(), _db(level), _db(low), _db(floor)))
+            trail = self._trail[:, start : start + self._trail_hops].copy()
+            events.append(Event(offset_s, audio.copy(), decibels(level), decibels(low), decibels(floor), trail))
         return events
 
 
@@ -165,5 +175,5 @@ def _running_max(values: Floats, width: int) -> Floats:
     return values
 
 
-def _db(power: float) -> float:
+def decibels(power: float) -> float:
     return max(SILENT_DB, 10 * math.log10(power)) if power > 0 else SILENT_DB

@@ -1,28 +1,31 @@
-"""The decision in one room: the model's bank, with whatever the room has been taught.
-
-Levels count only as prominence over the background, so no lesson depends on the gain it was recorded at.
-"""
+"""The decision in one room: the model's score, with whatever the room has been taught and has heard lately."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from floorwatch.arrays import Floats
 from floorwatch.detect.bank import Bank
-from floorwatch.detect.model import Model
-
-if TYPE_CHECKING:
-    from floorwatch.detect.detector import Verdict
+from floorwatch.detect.gate import Event
+from floorwatch.detect.levels import RoomLevels
+from floorwatch.detect.model import Model, Sound
+from floorwatch.detect.verdict import Verdict
 
 SENSITIVITY_STEPS = range(-2, 3)
-STEP = 0.04  # of the threshold
 NEAR_MISS = 0.85  # of the threshold
-CLEAR = 0.05  # this far over the model's threshold, a sound is a fall whatever has been taught as normal
+CLEAR = 0.05  # over the threshold: in a model without suspects, it stands in for the score of a sure fall
 OTHER_GAIN_DB = 20.0
 NEAR, FAR = 1.6, 3.0  # in a shot's reaches: where its lift starts to fade, and has gone
 AS_LOUD_DB, TOO_FAINT_DB = 10.0, 25.0  # under a shot's prominence: likewise
+
+MOST_DOUBT = 0.07  # of score, for a sound that is too faint for a fall in its room
+OVER_STEPS_DB = 6.0, -2.0  # where doubt begins, and is full
+OVER_BEFORE_DB = 6.0, -2.0  # likewise
+UNDER_DROP_DB = 15.0, 30.0  # likewise. A frail person lands far more softly than a sandbag
+SAME_BACKGROUND_DB = 8.0
+PLAINLY_NO_STEP_DB = 10.0
+STEPS_UNDER_DROP_DB = 40.0  # steps fainter than this show that the sensor no longer hears as it did
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,12 +44,12 @@ class Shot:
     reach: float  # from its copies to the nearest sounds that are known not to be falls
     prominence_db: float
     floor_db: float
+    low_db: float
 
     def likeness(self, embedding: Floats, prominence_db: float) -> float:
         """From 0 to 1."""
-        far = (float(self.copies.distances(embedding).min()) / self.reach - NEAR) / (FAR - NEAR)
-        faint = (self.prominence_db - prominence_db - AS_LOUD_DB) / (TOO_FAINT_DB - AS_LOUD_DB)
-        return min(1, max(0, 1 - far)) * min(1, max(0, 1 - faint))
+        far = _share(float(self.copies.distances(embedding).min()) / self.reach, NEAR, FAR)
+        return (1 - far) * (1 - _share(self.prominence_db - prominence_db, AS_LOUD_DB, TOO_FAINT_DB))
 
 
 @dataclass(frozen=True)
@@ -69,37 +72,73 @@ class RoomProfile:
     shots: tuple[Shot, ...] = ()
     normals: Normals | None = None
     sensitivity: int = 0
-    decider: Callable[["Verdict", "RoomProfile"], bool] | None = None  # has the last word on near misses and alarms
+    decider: Callable[[Verdict, "RoomProfile"], bool] | None = None  # has the last word on near misses and alarms
 
     @property
     def threshold(self) -> float:
         return self.threshold_at(self.sensitivity)
 
     def threshold_at(self, sensitivity: int) -> float:
-        return self.model.rule.threshold * (1 - STEP * sensitivity)
+        return self.model.rule.threshold * (1 - self.model.rule.step * sensitivity)
+
+    @property
+    def has_suspects(self) -> bool:
+        return self.model.rule.sure is not None
+
+    @property
+    def sure(self) -> float:
+        """From here on a fall is raised at once. More sensitivity adds suspects, and no sure falls."""
+        return max(self.threshold, self.model.rule.sure or 0)
 
     @property
     def near_miss(self) -> float:
-        return self.model.rule.threshold * NEAR_MISS
+        return min(self.model.rule.threshold * NEAR_MISS, self.threshold_at(SENSITIVITY_STEPS[-1]))
 
     @property
     def clear(self) -> float:
-        return self.model.rule.threshold + CLEAR
+        """A sound that scores this is a fall whatever has been taught as normal, and however faint it is."""
+        return self.model.rule.sure or self.model.rule.threshold + CLEAR
 
     def unlike_its_shots(self, floor_db: float) -> bool:
         """Whether this background is so far from every shot's that the gain or the room must differ."""
         return min((abs(shot.floor_db - floor_db) for shot in self.shots), default=0) > OTHER_GAIN_DB
 
-    def score(self, embedding: Floats, prominence_db: float) -> float:
-        """From 0 to 1; higher is more like a fall."""
-        score = unlifted = self.model.bank.score(embedding, self.model.rule)
-        if self.shots:
-            score = min(1, score + max(shot.lift * shot.likeness(embedding, prominence_db) for shot in self.shots))
-        if self.normals and score >= self.near_miss and unlifted < self.clear:
-            nearness = self.normals.nearness(embedding)
-            if nearness < 1:
+    def score(self, sound: Sound, prominence_db: float) -> float:
+        """From 0 to 1; higher is more like a fall. No gain changes it."""
+        score = self.lifted(sound, prominence_db)
+        if self.normals and self.near_miss <= score < self.clear:
+            nearness = self.normals.nearness(sound.embedding)
+            if nearness < 1 and not self.like_a_shot(sound, prominence_db):
                 return min(score, self.threshold_at(SENSITIVITY_STEPS[-1]) * nearness)
         return score
+
+    def lifted(self, sound: Sound, prominence_db: float) -> float:
+        """The score as if nothing had been taught as normal."""
+        lift = max((shot.lift * shot.likeness(sound.embedding, prominence_db) for shot in self.shots), default=0)
+        return min(1, lift + (sound.judged() if sound.by_bank + lift >= self.model.rule.screen else sound.by_bank))
+
+    def like_a_shot(self, sound: Sound, prominence_db: float) -> bool:
+        """Whether it is as like an enrolled fall as the room's next fall may be, and about as prominent."""
+        return any(shot.likeness(sound.embedding, prominence_db) == 1 for shot in self.shots)
+
+    def weighed_by_level(self, score: float, event: Event, levels: RoomLevels, over_before_db: float) -> float:
+        """Lower for a sound no louder than the room's steps or than the thuds just before it, or far fainter than its
+        enrolled falls.
+
+        Level can mislead, so a clear fall never becomes less than a suspect.
+        """
+        if not self.has_suspects:
+            return score
+        over_steps_db = levels.above_steps_db(event)
+        doubt = 0 if over_steps_db is None else _share(over_steps_db, *OVER_STEPS_DB)
+        doubt = max(doubt, _share(over_before_db, *OVER_BEFORE_DB))
+        if self.shots and (over_steps_db or 0) < PLAINLY_NO_STEP_DB:
+            softest = min(self.shots, key=lambda shot: shot.low_db)
+            same_gain = abs(levels.quietest_db(event) - softest.floor_db) <= SAME_BACKGROUND_DB
+            under_db = softest.low_db - event.low_db
+            if same_gain and (over_steps_db is None or under_db + over_steps_db <= STEPS_UNDER_DROP_DB):
+                doubt = max(doubt, _share(under_db, *UNDER_DROP_DB))
+        return max(score - doubt * MOST_DOUBT, min(score, self.threshold) if score >= self.clear else 0)
 
     def nearest(self, embedding: Floats, count: int = 5) -> list[Neighbour]:
         found = []
@@ -110,3 +149,8 @@ class RoomProfile:
                 Neighbour(bank.labels[i], round(float(distances[i]), 3), taught) for i in np.argsort(distances)[:count]
             ]
         return sorted(found, key=lambda neighbour: neighbour.distance)[:count]
+
+
+def _share(value: float, none_at: float, all_at: float) -> float:
+    """From 0 to 1, as `value` goes from one to the other."""
+    return min(1, max(0, (value - none_at) / (all_at - none_at)))

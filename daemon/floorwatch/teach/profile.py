@@ -1,6 +1,5 @@
 """From what a room has been taught to the profile that decides in it."""
 
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -8,8 +7,8 @@ import soxr
 
 from floorwatch.arrays import Floats
 from floorwatch.detect.bank import FALL, Bank, mean_of_least
-from floorwatch.detect.gate import excerpt
-from floorwatch.detect.model import Model
+from floorwatch.detect.gate import Gate, excerpt
+from floorwatch.detect.model import Model, Sound
 from floorwatch.detect.room import Normals, RoomProfile, Shot
 from floorwatch.fusion.panel import decide
 from floorwatch.store.lessons import Lessons
@@ -22,17 +21,21 @@ HEADROOM = 0.07  # a shot is lifted this far over the threshold, since the next 
 LEAST_LIFT = 0.01
 REACH = 0.98  # of the way from a normal sound to the nearest known fall
 NEIGHBOURS = 10  # a shot's reach is the distance to this many sounds that are no falls
-ROOM_SHARE = 0.2  # of the room's ordinary sounds that a lift may turn into alarms; being taught silences those again
 
 
 def load_profile(lessons: Lessons, model: Model, room: str, *, by_fusion: bool = False) -> RoomProfile:
     taught = lessons.taught(room, model)
-    shots = tuple(_shot(snippet, model, taught.normals) for snippet in taught.falls)
+    shots = tuple(_shot(snippet, model) for snippet in taught.falls)
     normals = None
     if len(taught.normals):
         reaches = np.maximum(known_falls(model, shots).least_distances(taught.normals) * REACH, 1e-6)
         normals = Normals(Bank(taught.normals, [NORMAL] * len(reaches)), reaches)
     return RoomProfile(model, shots, normals, taught.sensitivity, decide if by_fusion else None)
+
+
+def score_snippet(profile: RoomProfile, snippet: Snippet) -> float:
+    """What a kept sound would score now, by its sound alone."""
+    return profile.score(Sound(profile.model, snippet.window(profile.model.front)), snippet.prominence_db)
 
 
 def known_falls(model: Model, shots: tuple[Shot, ...]) -> Bank:
@@ -45,12 +48,12 @@ def known_falls(model: Model, shots: tuple[Shot, ...]) -> Bank:
 def _alarming(model: Model) -> Floats:
     falls = model.bank.embeddings[: model.bank.falls]
     scores = np.array([model.bank.score(fall, model.rule) for fall in falls])
-    alarming: Floats = falls[scores >= min(model.rule.threshold, scores.max())]
+    alarming: Floats = falls[scores >= min(model.rule.threshold, 0.5, scores.max())]
     return alarming
 
 
-def copies(snippet: Snippet, model: Model) -> Floats:
-    """Embeddings of the same fall, heavier and lighter, duller and sharper, in stages and further off.
+def copies(snippet: Snippet, model: Model) -> list[Sound]:
+    """The same fall, heavier and lighter, duller and sharper, in stages and further off.
 
     They keep the room's colour and its own background, and gain changes none of them.
     """
@@ -60,7 +63,7 @@ def copies(snippet: Snippet, model: Model) -> Floats:
     octaves = np.log2(np.maximum(np.fft.rfftfreq(len(window), 1 / front.rate_hz), 30) / 300)
     hops = window.reshape(-1, front.hop)
     quiet = hops[np.argsort(hops.var(axis=1))[: len(hops) // 4]]
-    embeddings = [model.encoder(window)]
+    sounds = [Sound(model, window)]
     for _ in range(COPIES - 1):
         speed = rng.uniform(0.85, 1.18)
         stretched = soxr.resample(window, front.rate_hz * speed, front.rate_hz, "QQ")
@@ -69,21 +72,22 @@ def copies(snippet: Snippet, model: Model) -> Floats:
             add(copy, window * np.float32(rng.uniform(0.15, 0.6)), round(rng.uniform(-0.3, 0.3) * front.rate_hz))
         tilted = np.fft.irfft(np.fft.rfft(copy) * 10 ** (octaves * rng.normal(0, 1.5) / 20), len(copy))
         background = quiet[rng.integers(len(quiet), size=len(hops))].ravel()
-        embeddings.append(model.encoder((tilted + background * rng.uniform(0.3, 3)).astype(np.float32)))
-    return np.array(embeddings)
+        sounds.append(Sound(model, (tilted + background * rng.uniform(0.3, 3)).astype(np.float32)))
+    return sounds
 
 
-def _shot(snippet: Snippet, model: Model, normals: Floats) -> Shot:
-    """Fits the threshold to the room, by way of a lift: enough for the shot, and too little for its ordinary sounds."""
-    bank, rule = Bank(copies(snippet, model), [FALL] * COPIES), model.rule
-    scores = [model.bank.score(copy, rule) for copy in bank.embeddings]
-    needed = rule.threshold - scores[0]
-    lift = max(rule.threshold - float(np.median(scores)), needed) + HEADROOM
-    others = bank.least_distances(np.concatenate((model.bank.embeddings[model.bank.falls :], normals)))
-    shot = Shot(bank, 0, max(mean_of_least(others, NEIGHBOURS), 1e-6), snippet.prominence_db, snippet.floor_db)
-    if len(normals):
-        some = normals[:: 1 + len(normals) // 200]
-        gaps = [(rule.threshold - model.bank.score(n, rule), shot.likeness(n, snippet.prominence_db)) for n in some]
-        bearable = [min(1, gap / max(likeness, 1e-6)) if gap > 0 else 1 for gap, likeness in gaps]
-        lift = min(lift, float(np.quantile(bearable, ROOM_SHARE)))
-    return replace(shot, lift=max(lift, needed + LEAST_LIFT, LEAST_LIFT))
+def _shot(snippet: Snippet, model: Model) -> Shot:
+    """Fits the threshold to the room, by way of a lift. No ordinary sound has a say in it, so none can undo it."""
+    sounds, threshold = copies(snippet, model), model.rule.threshold
+    bank = Bank(np.array([sound.embedding for sound in sounds]), [FALL] * COPIES)
+    scores = [sound.judged() for sound in sounds]
+    lift = max(threshold + HEADROOM - min(scores[0], float(np.median(scores))), LEAST_LIFT)
+    reach = max(mean_of_least(bank.least_distances(model.bank.embeddings[model.bank.falls :]), NEIGHBOURS), 1e-6)
+    return Shot(bank, lift, reach, snippet.prominence_db, snippet.floor_db, _low_db(snippet, model))
+
+
+def _low_db(snippet: Snippet, model: Model) -> float:
+    """A snippet keeps only the level of its whole band."""
+    events = Gate(model.front).whole(snippet.window(model.front))
+    impact_s = model.front.impact_sample / model.front.rate_hz
+    return min(events, key=lambda event: abs(event.offset_s - impact_s)).low_db if events else snippet.level_db

@@ -5,17 +5,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from floorwatch.detect.model import Model
+from floorwatch.detect.model import Model, Sound
 from floorwatch.detect.room import RoomProfile
 from floorwatch.errors import FloorwatchError
 from floorwatch.store.lessons import MAX_SNIPPETS, Lesson, Lessons
 from floorwatch.store.snippet import Snippet
-from floorwatch.teach.gather import Gathered, Sound
-from floorwatch.teach.profile import load_profile
+from floorwatch.teach.gather import Candidate, Gathered
+from floorwatch.teach.profile import load_profile, score_snippet
 
 DB_PER_SCORE = 60.0  # in choosing the fall, 0.1 of score is worth 6 dB of level
 DROWNED_DB = 3.0
-SAME_FALL = 0.7  # of a shot's reach
 SAME_SOUND = 0.002
 SHOWN = 10
 
@@ -50,19 +49,19 @@ def enroll(lessons: Lessons, model: Model, lesson: Lesson, gathered: Gathered) -
 def teach(lessons: Lessons, model: Model, lesson: Lesson, snippets: Sequence[Snippet]) -> Outcome:
     """From sounds that have been chosen already: a label's clip, or an import."""
     sounds = [
-        Sound(0, snippet, 0, f"sound {number}" if len(snippets) > 1 else "this sound")
+        Candidate(0, snippet, 0, f"sound {number}" if len(snippets) > 1 else "this sound")
         for number, snippet in enumerate(snippets, 1)
     ]
     return (_teach_normal if lesson.kind == "normal" else _teach_fall)(lessons, model, lesson, sounds)
 
 
-def _teach_fall(lessons: Lessons, model: Model, lesson: Lesson, sounds: Sequence[Sound]) -> Outcome:
+def _teach_fall(lessons: Lessons, model: Model, lesson: Lesson, sounds: Sequence[Candidate]) -> Outcome:
     before = load_profile(lessons, model, lesson.room)
     lessons.add(lesson, [sound.snippet for sound in sounds], model)
     outcome = Outcome("")
     for sound in sounds:
         snippet = sound.snippet
-        score = before.score(model.encoder(snippet.window(model.front)), snippet.prominence_db)
+        score = score_snippet(before, snippet)
         known = "would have raised an alarm" if score >= before.threshold else "would have been missed"
         outcome.taken += (
             f"Enrolled a fall in {lesson.room}: {sound.where}, {snippet.level_db:.0f} dB,"
@@ -80,15 +79,16 @@ def _teach_fall(lessons: Lessons, model: Model, lesson: Lesson, sounds: Sequence
     return replace(outcome, taken=f"{outcome.taken}Its id is {lesson.id[:8]}.")
 
 
-def _teach_normal(lessons: Lessons, model: Model, lesson: Lesson, sounds: Sequence[Sound]) -> Outcome:
+def _teach_normal(lessons: Lessons, model: Model, lesson: Lesson, sounds: Sequence[Candidate]) -> Outcome:
     profile = load_profile(lessons, model, lesson.room)
     learned = profile.normals.bank.embeddings if profile.normals else model.bank.embeddings[:0]
     kept, held_back = [], []
     for sound in sounds:
-        embedding = model.encoder(sound.snippet.window(model.front))
-        if (score := model.bank.score(embedding, model.rule)) >= profile.clear:
+        heard, prominence_db = Sound(model, sound.snippet.window(model.front)), sound.snippet.prominence_db
+        embedding, score = heard.embedding, profile.lifted(heard, prominence_db)
+        if score >= profile.clear:
             held_back.append(f"{sound.where}: it sounds just like a fall (score {score:.2f}), so it will still alarm.")
-        elif any(shot.copies.distances(embedding).min() < SAME_FALL * shot.reach for shot in profile.shots):
+        elif score >= profile.threshold and profile.like_a_shot(heard, prominence_db):
             held_back.append(f"{sound.where}: it is so like the fall enrolled here that learning it would lose falls.")
         elif len(learned) >= MAX_SNIPPETS["normal"]:
             held_back.append(f"{sound.where}: the room is full; make room with `floorwatch enroll remove`.")

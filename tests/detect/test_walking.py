@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+
+from floorwatch import synthesis
+from floorwatch.detect.detector import Detector
+from floorwatch_training.corpus import read_corpus, samples
+from tests.support import sounds
+
+TIMES_S = np.arange(60 * 8000) / 8000
+
+
+def heard(profile, sound):
+    return list(Detector(profile, 8000).run([sound.astype(np.float32)]))
+
+
+def ticking(every_s, seeds):
+    sound = np.zeros(len(TIMES_S), np.float32)
+    for number, at_s in enumerate(np.arange(1, 59, every_s)):
+        synthesis.add(sound, 0.1 * sounds.thud(seeds[number % len(seeds)]), round(at_s * 8000))
+    return sound
+
+
+@pytest.mark.parametrize("pace_s", [0.45, 0.7, 1.1])
+def test_a_walk(profile, pace_s):
+    verdicts = heard(profile, sounds.hiss(14) + sounds.walk(14, 1, pace_s=pace_s))
+    steps = [verdict for verdict in verdicts if verdict.walking]
+    assert len(steps) >= 3 and steps[-1].moving
+    assert steps[0].walk_began_s == pytest.approx(1, abs=2.2 * pace_s)
+
+
+def test_a_walk_on_a_floor_that_rings_until_the_next_step(profile):
+    sound, rng = sounds.hiss(10), np.random.default_rng(0)
+    ring = np.sin(2 * np.pi * 17 * TIMES_S[:16000]) * np.exp(-TIMES_S[:16000] / 0.25)
+    for number in range(12):
+        synthesis.add(sound, ring * rng.uniform(0.05, 0.1), round((1 + 0.6 * number + rng.normal(0, 0.02)) * 8000))
+    assert any(verdict.walking for verdict in heard(profile, sound))
+
+
+@pytest.mark.parametrize(
+    "machine",
+    [
+        pytest.param(ticking(0.5, [0, 1]), id="a clock"),
+        pytest.param(ticking(1, [0]), id="a slow clock"),
+        pytest.param(ticking(3.3, range(5)), id="a drip"),
+        pytest.param(ticking(0.73, range(99)), id="an unbalanced washing machine"),
+        pytest.param(0.05 * np.sin(2 * np.pi * 100 * TIMES_S) * (TIMES_S % 0.8 < 0.1), id="a pulsing power supply"),
+    ],
+)
+def test_a_machine_is_no_movement(profile, machine):
+    verdicts = heard(profile, sounds.hiss(60) + machine)
+    assert len(verdicts) > 10
+    assert not any(verdict.moving for verdict in verdicts)
+
+
+def test_irregular_thuds_are_movement_but_no_walk(profile):
+    sound = sounds.hiss(20)
+    for seed, (at_s, level) in enumerate(((2, 0.1), (6.3, 0.03), (17, 0.06))):
+        synthesis.add(sound, level * sounds.thud(seed), round(at_s * 8000))
+    assert [(v.moving, v.walking) for v in heard(profile, sound)][-1] == (True, False)
+
+
+@sounds.needs_shared
+def test_real_walks_on_a_geophone(profile):
+    """On the half that the rule was tuned on. The other is kept for the model card."""
+    clips = [clip for clip in read_corpus(sounds.SHARED / "corpus").clips if clip.source == "geophone"][::2]
+    walked = {clip: any(v.walking for v in heard(profile, samples(clip.path, 8000))) for clip in clips}
+    assert np.mean([walked[clip] for clip in clips if "walk" in clip.label]) >= 0.7
+    assert not any(walked[clip] for clip in clips if "quiet" in clip.label)
