@@ -6,8 +6,11 @@ from tests.support import sounds
 
 TINY = """
 [data]
-examples = 300
+examples = 200
 through_floor = 0.1
+recolour_db = 2
+impacts = ["tap"]
+imitations = { tumble = 0.05, walk = 0.02, knocks = 0.02, talk = 0.02, snoring = 0.02, music = 0.02, machine = 0.02 }
 [network]
 layers = [{ channels = 4, shrink = [2, 2] }, { channels = 8, kernel = [2, 4], shrink = [2, 3] }]
 batch_norm = true
@@ -16,8 +19,6 @@ time_pooling = "mean-max"
 latent = 4
 unit_length = true
 twin_head = 4
-members = 2
-literal_weight = 0.5
 detail = 4
 [loss]
 strategy = "P-N-PAIRS"
@@ -30,14 +31,16 @@ steps = 60
 batch = 16
 optimiser = "adamw"
 learning_rate = 0.01
-[student]
+[judge]
 layers = [{ channels = 8, shrink = [4, 4] }]
-schedule = { steps = 100, batch = 8, optimiser = "adamw", learning_rate = 0.02 }
+schedule = { steps = 60, batch = 8, optimiser = "adamw", learning_rate = 0.01 }
 [bank]
 kind = "drawn"
 recorded_others = 5
 [rule]
 k = 3
+[calibration]
+people = 0.9
 """
 
 
@@ -53,7 +56,7 @@ def corpus_folder(tmp_path_factory):
             part = {"fall": sounds.fall(n), "tap": sounds.thud(n, 3000), "beep": beep}[label]
             synthesis.add(sound, 0.5 * part, 8000)
             sounds.write(root / label / f"{n}.wav", sound)
-            rows.append(f"{label}/{n}.wav,{label},room{n % 2},{label}{n},made,dummy")
+            rows.append(f"{label}/{n}.wav,{label},room{n % 2},{label}{n},made,{('dummy', 'person')[n % 2]}")
     (root / "list.csv").write_text("\n".join(rows) + "\n")
     (root / "tiny.toml").write_text(TINY)
     return root

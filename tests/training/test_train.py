@@ -6,11 +6,14 @@ import torch
 from click.testing import CliRunner
 from sklearn.svm import SVC
 
+from floorwatch.detect.model import Model
+from floorwatch.errors import FloorwatchError
 from floorwatch.fusion.supervector import Svm
-from floorwatch_training import descent, fit, losses, pairs
+from floorwatch_training import descent, fit, losses, pairs, train
 from floorwatch_training.augment import through_floor
 from floorwatch_training.cli import main
 from floorwatch_training.corpus import read_corpus
+from floorwatch_training.evaluation.splits import Split
 from floorwatch_training.examples import as_recorded
 from floorwatch_training.network import Autoencoder
 from floorwatch_training.recipe import Loss, load_recipe
@@ -67,7 +70,7 @@ def test_the_autoencoder_takes_any_length_and_every_term_trains_it(examples):
 
 
 def test_the_papers_bank_and_rule(corpus_folder):
-    trained = learn(read_corpus(corpus_folder), paper_recipe(16))
+    trained = learn([read_corpus(corpus_folder)], paper_recipe(16))
     assert [trained.bank.labels.count(label) for label in ("fall", "tap", "beep")] == [2, 2, 2]
     assert (trained.rule.kind, trained.rule.k, trained.rule.threshold) == ("vote", 2, 0.5)
     assert trained.examples.is_fall.sum() == 10
@@ -75,23 +78,36 @@ def test_the_papers_bank_and_rule(corpus_folder):
 
 def test_a_resumed_run_ends_where_an_unbroken_one_does(corpus_folder, examples, tmp_path, monkeypatch):
     recipe = load_recipe(str(corpus_folder / "tiny.toml"))
-    unbroken, rate = fit.fit(examples, examples, recipe), descent._learning_rate
+    unbroken, rate = fit.fit_encoder(examples, recipe), descent._learning_rate
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(descent, "CHECKPOINT_EVERY_S", 0)
         patch.setattr(descent, "_learning_rate", lambda schedule, step: rate(schedule, step) / (step < 20))
-        fit.fit(examples, examples, recipe, tmp_path / "checkpoint")
-    assert torch.load(tmp_path / "checkpoint/encoder-1.pt")["steps"] == 20
-    resumed = fit.fit(examples, examples, recipe, tmp_path / "checkpoint")
+        fit.fit_encoder(examples, recipe, tmp_path / "checkpoint")
+    assert torch.load(tmp_path / "checkpoint/encoder.pt")["steps"] == 20
+    resumed = fit.fit_encoder(examples, recipe, tmp_path / "checkpoint")
     assert np.array_equal(fit.embed(resumed, examples.log_mels), fit.embed(unbroken, examples.log_mels))
 
 
-def test_the_student_learns_the_members_embeddings(corpus_folder, examples, tmp_path):
-    recipe = load_recipe(str(corpus_folder / "tiny.toml"))
-    student, members = (
-        fit.embed(fit.fit(examples, examples, each, tmp_path), examples.log_mels)
-        for each in (recipe, recipe.model_copy(update={"student": None}))
-    )
-    assert np.square(student - members).mean() < members.var(axis=0).mean() / 4
+def test_a_recipe_holds_only_what_differs_from_the_default(tmp_path):
+    (tmp_path / "mine.toml").write_text("judge = false\n[schedule]\nsteps = 7\n[data.imitations]\ntalk = 0\n")
+    mine, default = load_recipe(str(tmp_path / "mine.toml")), load_recipe("default")
+    assert (mine.judge, mine.schedule.steps, mine.data.imitations.talk) == (None, 7, 0)
+    assert (mine.network, mine.schedule.batch) == (default.network, default.schedule.batch)
+    assert mine.data.imitations.music == default.data.imitations.music > 0
+    (tmp_path / "mine.toml").write_text("[schedule]\nstep = 7\n")
+    with pytest.raises(FloorwatchError, match=r"schedule\.step: unknown key"):
+        load_recipe(str(tmp_path / "mine.toml"))
+
+
+def test_a_saved_model_is_taken_up_until_its_code_changes(corpus_folder, tmp_path, monkeypatch):
+    splits, recipe, trained = [Split("one", (read_corpus(corpus_folder),))], paper_recipe(16), []
+    train.train_splits(splits, recipe, tmp_path)
+    monkeypatch.setattr(train, "_train", lambda *job: trained.append(job))
+    train.train_splits(splits, recipe, tmp_path)
+    assert not trained
+    monkeypatch.setattr(train, "MODEL_CODE", train.MODEL_CODE[1:])
+    train.train_splits(splits, recipe, tmp_path)
+    assert len(trained) == 1
 
 
 def test_a_floor_sensors_colour_dulls_only_its_share():
@@ -138,9 +154,20 @@ def test_a_model_trained_with_an_enrolment_runs_on_the_box(cli, corpus_folder, t
 def test_evaluate_search_and_study(corpus_folder, tmp_path):
     corpus, recipe = corpus_folder / "list.csv", corpus_folder / "tiny.toml"
     run("evaluate", corpus, "--recipe", recipe, "--work", tmp_path)
-    overall = json.loads((tmp_path / "evaluation.json").read_text())["cases"][0]
-    assert (overall["found"]["of"], overall["false_alarms"]["of"]) == (12, 24)
-    assert overall["found"]["count"] > 8
+    results = json.loads((tmp_path / "evaluation.json").read_text())
+    overall, default = results["cases"][0], results["curve"][2]
+    assert (overall["found"]["of"], overall["false_alarms"]["of"], default["people"]["of"]) == (12, 24, 6)
+    assert default["people"]["count"] == 6  # nine in ten were asked for
+    assert default["threshold"] == Model(tmp_path / "fold-1").rule.threshold != 0.5
+
+    (tmp_path / "other.csv").write_text(
+        corpus.read_text()
+        .replace(",made,", ",other,")
+        .replace("\n", f"\n{corpus_folder}/")[: -len(str(corpus_folder)) - 1]
+    )
+    given = ("--model", tmp_path / "fold-1", "--work", tmp_path / "given")
+    assert "alarms an hour" in run("evaluate", tmp_path / "other.csv", *given)
+    assert "was trained on: made" in CliRunner().invoke(main, ["evaluate", *map(str, (corpus, *given))]).stderr
 
     small = ("--pairs", 16, "--work", tmp_path)
     run("search", corpus, "--trials", 1, *small)

@@ -7,13 +7,16 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-from scipy import fft, signal
+import soxr
+from scipy import fft
 
 from floorwatch.arrays import Floats
 from floorwatch.detect.features import band_edges_hz
 from floorwatch.detect.frontend import FrontEnd
-from floorwatch.synthesis import Random, log_uniform
-from floorwatch_training.recipe import Variations
+from floorwatch.synthesis import Random, add, log_uniform
+from floorwatch_training.recipe import Data, Variations
+
+SENSORS = 4000
 
 
 def peak_power(sound: Floats, rate_hz: int) -> float:
@@ -23,14 +26,12 @@ def peak_power(sound: Floats, rate_hz: int) -> float:
     return float(np.einsum("ij,ij->i", parts, parts).max()) / size + 1e-20
 
 
-def denoised(sound: Floats) -> Floats:
-    """With each frequency's steady background taken out, as if the room had been quiet."""
-    _, _, spectrum = signal.stft(sound, nperseg=256, noverlap=192)
-    power = signal.convolve2d(np.abs(spectrum) ** 2, np.ones((3, 3), np.float32) / 9, "same")
-    background = np.quantile(power, 0.6, axis=1, keepdims=True)
-    gain = np.maximum(1 - 3 * background / (power + 1e-20), 0.03)
-    cleaned: Floats = signal.istft(spectrum * gain, nperseg=256, noverlap=192)[1][: len(sound)].astype(np.float32)
-    return cleaned
+def at_speed(sound: Floats, impact: int, speed: float) -> Floats:
+    """As long as before, and with sample `impact` in its place."""
+    stretched = soxr.resample(sound, speed, 1, "LQ")
+    start, moved = round(impact / speed) - impact, np.zeros_like(sound)
+    add(moved, stretched, -start)
+    return moved
 
 
 def through_floor(log_mels: np.ndarray, front: FrontEnd, chance: float, rng: Random) -> np.ndarray:
@@ -44,6 +45,20 @@ def through_floor(log_mels: np.ndarray, front: FrontEnd, chance: float, rng: Ran
     log_mels = log_mels.copy()
     log_mels[chosen] = np.maximum(coloured - coloured.max(axis=(1, 2), keepdims=True), -front.range_db)
     return log_mels
+
+
+def recoloured(log_mels: np.ndarray, front: FrontEnd, data: Data, rng: Random) -> Floats:
+    """A cheap last variation, so that an example is never met twice alike."""
+    coloured = through_floor(log_mels.astype(np.float32), front, data.through_floor, rng)
+    if data.recolour_db:
+        knots = rng.normal(0, data.recolour_db, (len(log_mels), 1, 8)) * rng.random((len(log_mels), 1, 1))
+        shares = np.maximum(0, 1 - np.abs(np.linspace(0, 7, front.bands) - np.arange(8)[:, None]))
+        coloured += (knots @ shares).astype(np.float32)
+        # Half of them also take on some of another's average spectrum, which is mostly that of its recorder.
+        means, parts = coloured.mean(axis=1, keepdims=True), rng.uniform(-0.6, 0.6, (len(log_mels), 1, 1)).clip(0)
+        coloured += (parts * (rng.permutation(means) - means)).astype(np.float32)
+        coloured = np.maximum(coloured - coloured.max(axis=(1, 2), keepdims=True), -front.range_db)
+    return coloured
 
 
 class Augmenter:
@@ -66,29 +81,44 @@ class Augmenter:
         self._octaves = np.log2(self._hz / 300)
         self._rooms = [self._spectrum(r[max(0, int(np.argmax(np.abs(r))) - 8) :][: rate_hz // 2]) for r in responses]
         self._backgrounds = backgrounds
+        self._sensors: dict[int, Floats] = {}
 
-    def __call__(self, sound: Floats, rng: Random) -> Floats:
+    def __call__(self, sound: Floats, rng: Random, *, plain: bool = False) -> Floats:
+        """A `plain` variation keeps the recording's own room and sensor."""
         chances = self._chances
-        sound = self._at_speed(sound, log_uniform(rng, 1 / chances.speed, chances.speed))
-        spectrum = self._spectrum(sound)
-        if self._rooms and rng.random() < chances.room:
-            spectrum *= self._rooms[rng.integers(len(self._rooms))]
+        most = 1.08 if plain else chances.speed
+        sound = at_speed(sound, self._impact, log_uniform(rng, 1 / most, most))
+        if rng.random() < chances.cut:  # short clips have such edges, so falls must have them too
+            sound[: self._impact - round(rng.uniform(0.05, 0.7) * self._rate_hz)] = 0
+        if rng.random() < chances.cut:
+            sound[self._impact + round(rng.uniform(0.3, 0.9) * self._rate_hz) :] = 0
+        if not plain:
+            spectrum = self._spectrum(sound) * self._any_sensor(rng)
+            if self._rooms and rng.random() < chances.room:
+                spectrum *= self._rooms[rng.integers(len(self._rooms))]
+            sound = self._sound(spectrum)
         # The background is set against what the sensor hears of the sound, or a high-pass would bury most falls.
-        sound = self._sound(spectrum * self._sensor(rng))
         sound /= np.sqrt(peak_power(sound, self._rate_hz))
         if self._backgrounds and rng.random() < chances.background:
-            sound += self._background(rng) * 10 ** (-rng.uniform(8, 40) / 20)
-        sound += self._hiss(rng) * 10 ** (-rng.uniform(22, 70) / 20)
-        if rng.random() < chances.clipping:
-            limit = float(np.abs(sound).max()) * log_uniform(rng, 0.1, 0.8)
-            sound = np.clip(sound, -limit, limit)
+            sound += self._background(rng) * 10 ** (-rng.uniform(5, 35) / 20)
+        sound += self._hiss(rng) * 10 ** (-rng.uniform(17, 60) / 20)
         if rng.random() < chances.gain_control:
             sound = self._gain_control(sound, rng)
-        if rng.random() < 0.1:  # the stream starts or ends here
+        if rng.random() < chances.clipping:
+            limit = float(np.abs(sound).max()) * log_uniform(rng, 0.02, 0.7)
+            sound = np.clip(sound, -limit, limit)
+        if rng.random() < 0.05:  # the stream starts or ends here
             sound[self._times_s < -rng.uniform(0.05, 0.7)] = 0
-        if rng.random() < 0.1:
+        if rng.random() < 0.05:
             sound[self._times_s > rng.uniform(0.3, 0.9)] = 0
         return sound
+
+    def _any_sensor(self, rng: Random) -> Floats:
+        """Making one takes longer than using it, so they are kept and met again."""
+        number = int(rng.integers(SENSORS))
+        if number not in self._sensors:
+            self._sensors[number] = self._sensor(rng)
+        return self._sensors[number]
 
     def _spectrum(self, sound: Floats) -> np.ndarray:
         return np.asarray(fft.rfft(sound, self._size))
@@ -96,10 +126,6 @@ class Augmenter:
     def _sound(self, spectrum: np.ndarray) -> Floats:
         sound: Floats = fft.irfft(spectrum, self._size)[: self._length].astype(np.float32, copy=False)
         return sound
-
-    def _at_speed(self, sound: Floats, speed: float) -> Floats:
-        places = self._times_s * (self._rate_hz * speed) + self._impact
-        return np.interp(places, _indices(self._length), sound, left=0, right=0).astype(np.float32)
 
     def _sensor(self, rng: Random) -> Floats:
         """The gain at each frequency of some microphone in some enclosure."""
@@ -124,7 +150,7 @@ class Augmenter:
         part = np.resize(source[rng.integers(max(1, len(source) - self._length)) :][: self._length], self._length)
         part = part - part.mean()
         if rng.random() < 0.5:
-            part = self._sound(self._spectrum(part) * self._sensor(rng))
+            part = self._sound(self._spectrum(part) * self._any_sensor(rng))
         return part / np.float32(np.sqrt(peak_power(part, self._rate_hz)))
 
     def _hiss(self, rng: Random) -> Floats:
@@ -132,13 +158,14 @@ class Augmenter:
         return noise[rng.integers(len(noise) - self._length) :][: self._length]
 
     def _gain_control(self, sound: Floats, rng: Random) -> Floats:
-        """Automatic gain lifts the quiet parts; noise suppression lowers them."""
-        size = self._rate_hz // 25
-        power = np.square(sound[: len(sound) // size * size]).reshape(-1, size).mean(axis=1) + 1e-9
-        gain = (power / power.max()) ** rng.uniform(-0.15, 0.35)
-        return np.asarray(
-            sound * np.interp(_indices(len(sound)), (np.arange(len(gain)) + 0.5) * size, gain), np.float32
-        )
+        """Automatic gain ducks at once and recovers slowly; noise suppression lowers the quiet parts."""
+        size = self._rate_hz // 100
+        levels = np.log(np.square(sound[: len(sound) // size * size]).reshape(-1, size).mean(axis=1) + 1e-9) / 2
+        recovery = np.arange(len(levels)) * 0.01 / log_uniform(rng, 0.05, 1.5)
+        held = np.maximum.accumulate(levels + recovery) - recovery
+        gain = np.exp((held - held.max()).clip(-rng.uniform(1.5, 4)) * rng.uniform(-1, 0.6))
+        places = (np.arange(len(gain)) + rng.uniform(0, 1.5)) * size
+        return np.asarray(sound * np.interp(_indices(len(sound)), places, gain), np.float32)
 
 
 @cache

@@ -36,16 +36,18 @@ def main() -> None:
 @click.option("--out", type=options.PATH, required=True, metavar="DIR", help="The model folder to write.")
 @recipe_option
 @click.option("--seed", type=click.IntRange(0), help="[default: the recipe's]")
-@click.option("--enrolment", type=options.PATH, metavar="EXPORT", help="Train with a room's exported enrolments too.")
+@click.option(
+    "--enrolment", "export", type=options.PATH, metavar="EXPORT", help="Train with a room's exported enrolments too."
+)
 @work_option("runs/models")
-def train(corpus: Path, out: Path, recipe: str, seed: int | None, enrolment: Path | None, work: Path) -> None:
+def train(corpus: Path, out: Path, recipe: str, seed: int | None, export: Path | None, work: Path) -> None:
     """Train a model and write its folder."""
     from floorwatch.teach.archive import read_archive
     from floorwatch_training.corpus import read_corpus
     from floorwatch_training.recipe import load_recipe
 
     chosen, clips = load_recipe(recipe), read_corpus(corpus)
-    enrolled = read_archive(enrolment) if enrolment else []
+    enrolled = read_archive(export) if export else []
     out.mkdir(parents=True, exist_ok=True)
     from floorwatch_training.build import build
 
@@ -62,8 +64,9 @@ def train(corpus: Path, out: Path, recipe: str, seed: int | None, enrolment: Pat
     type=click.IntRange(0),
     default=0,
     metavar="N",
-    help="Also compare `train --enrolment` with the bank alone, for N shots of each other microphone.",
+    help="Also compare `train --enrolment` with the bank alone, for N shots of each room that has other sound too.",
 )
+@click.option("--set-aside", is_flag=True, help="With --model: measure on the recipe's set-aside sources alone.")
 @click.option("--recordings", multiple=True, metavar="PATH", help="In place of a CORPUS: your own long recordings.")
 @click.option("--falls", type=options.PATH, metavar="CSV", help="When falls happen in them: path, offset_s.")
 @options.model
@@ -74,23 +77,30 @@ def evaluate(
     recipe: str,
     work: Path,
     retrain_shots: int,
+    set_aside: bool,
     recordings: tuple[str, ...],
     falls: Path | None,
     model: Path | None,
     state_dir: Path | None,
     room: str | None,
 ) -> None:
-    """Measure a recipe on left-out rooms, groups and sources, or a model on your own recordings."""
-    if bool(corpus) == bool(recordings) or (corpus and (falls or model or state_dir or room)):
-        raise click.UsageError(
-            "give either a CORPUS, or --recordings with any of --falls, --model, --state-dir and --room"
-        )
+    """Measure a recipe, or a given --model, on sources left out of training; or a model on your own recordings."""
+    if bool(corpus) == bool(recordings) or (corpus and (falls or state_dir or room)):
+        raise click.UsageError("give either a CORPUS, or --recordings with any of --falls, --state-dir and --room")
+    if (set_aside and not (corpus and model)) or (retrain_shots and model):
+        raise click.UsageError("--set-aside needs a CORPUS and --model; --retrain-shots takes no --model")
     if corpus:
         from floorwatch_training.corpus import read_corpus
-        from floorwatch_training.evaluation import protocol, summary
+        from floorwatch_training.evaluation import runs, summary
         from floorwatch_training.recipe import load_recipe
 
-        results = protocol.evaluate(read_corpus(corpus), load_recipe(recipe), work, retrain_shots)
+        clips, chosen = read_corpus(corpus), load_recipe(recipe)
+        work.mkdir(parents=True, exist_ok=True)
+        results = (
+            runs.of_model(clips, chosen, model, set_aside=set_aside)
+            if model
+            else runs.of_recipe(clips, chosen, work, retrain_shots)
+        )
         (work / "evaluation.json").write_text(results.model_dump_json(indent=1))
         click.echo(summary.summarise(results).write(work / "evaluation.html"))
         return

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -107,13 +107,13 @@ def read_table(path: Path, required: tuple[str, ...]) -> list[tuple[int, dict[st
 
 
 def seconds_in(cell: str, where: str) -> float:
-    if not re.fullmatch(r"\d+([.,]\d*)?", cell):
+    if not re.fullmatch(r"(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?", cell):
         raise FloorwatchError(f"{where}: '{cell}' is not a number of seconds")
     return float(cell.replace(",", "."))
 
 
 def _from_manifest(manifest: Path) -> list[Clip]:
-    clips: dict[str, Clip] = {}
+    clips: dict[str, list[Clip]] = {}
     for line, row in read_table(manifest, ("path", "label")):
         where = f"{manifest} line {line}"
         name, label = row.get("path", "").replace("\\", "/"), _word(row.get("label", ""))
@@ -124,9 +124,14 @@ def _from_manifest(manifest: Path) -> list[Clip]:
         impact = seconds_in(row["impact_s"], where) if row.get("impact_s") else None
         group, room, source, actor = (_word(row.get(key, "")) for key in ("group", "room", "source", "actor"))
         clip = Clip(name, path, label, group or name, room, source, actor, impact)
-        if clips.setdefault(name, clip) != clip:
-            raise FloorwatchError(f"{where}: {name} is listed twice, in different ways")
-    return list(clips.values())
+        # A recording may hold several falls, each on a row with its own time.
+        known = clips.setdefault(name, [clip])
+        timed = all(each.is_fall and each.impact_s is not None for each in (clip, known[0]))
+        if clip not in known:
+            if not (timed and replace(known[0], impact_s=impact) == clip):
+                raise FloorwatchError(f"{where}: {name} is listed twice, in different ways")
+            known.append(clip)
+    return [clip for known in clips.values() for clip in known]
 
 
 def _from_folders(root: Path) -> list[Clip]:

@@ -32,6 +32,7 @@ def descend(
     torch.manual_seed(int(np.random.default_rng(seed).integers(2**31)))
     network, checkpoint, done = make(), checkpoints and checkpoints / f"{name}.pt", 0
     kind = torch.optim.AdamW if schedule.optimiser == "adamw" else torch.optim.Adadelta
+    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimiser = kind(network.parameters(), schedule.learning_rate, weight_decay=schedule.weight_decay)
     if checkpoint and checkpoint.exists():
         saved = torch.load(checkpoint)

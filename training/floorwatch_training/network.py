@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from floorwatch.detect.frontend import FrontEnd
-from floorwatch_training.recipe import Layer, Network
+from floorwatch_training.recipe import Layer, Network, View
 
 CHUNK = 32
 
@@ -27,7 +27,9 @@ class Encoder(nn.Module):
             bands, frames = math.ceil(bands / layer.shrink[0]), math.ceil(frames / layer.shrink[1])
         self.convolutions = nn.Sequential(*convolutions)
         self.map_shape = channels, bands
-        width = channels * bands * {"mean": 1, "mean-max": 2, "none": frames}[shape.time_pooling]
+        self._impact_frame = frames * front.before_hops // front.frames
+        self._before = max(1, front.before_hops * 5 // 7)  # frames that the impact has not reached
+        width = channels * bands * {"mean": 1, "mean-max": 2, "mean-max-impact": 3, "none": frames}[shape.time_pooling]
         self.dense = _dense([width, *shape.dense, shape.latent + shape.twin_head + naming_head], shape.dropout)
 
     def forward(self, log_mel: Tensor) -> Tensor:
@@ -41,6 +43,8 @@ class Encoder(nn.Module):
             maps = maps.mean(2)
         elif self.shape.time_pooling == "mean-max":
             maps = torch.cat((maps.mean(2), maps.amax(2)), 1)
+        elif self.shape.time_pooling == "mean-max-impact":
+            maps = torch.cat((maps.mean(2), maps.amax(2), maps[:, :, self._impact_frame]), 1)
         return maps.flatten(1)
 
     def project(self, features: Tensor) -> Tensor:
@@ -50,36 +54,35 @@ class Encoder(nn.Module):
         return torch.cat((functional.normalize(code[:, : self.shape.latent]), code[:, self.shape.latent :]), 1)
 
     def views(self, log_mel: Tensor) -> Tensor:
-        """Each from -1 to 1. Under each band's own peak, a sound shows its decay and none of the sensor's colour."""
-        decibels, depth = log_mel[:, None], self.shape.depth_db
-        views = [
-            1 + decibels.clamp(min=-depth) * (2 / depth)
-            if view == "level"
-            else 1 + (decibels - decibels.amax(2, keepdim=True)).clamp(min=-30) / 15
-            for view in self.shape.views
-        ]
+        """Each from about -1 to 1."""
+        views = [self._view(log_mel[:, None], view) for view in self.shape.views]
         return torch.cat(views, 1).contiguous(memory_format=torch.channels_last)
 
+    def _view(self, decibels: Tensor, view: View) -> Tensor:
+        if view == "under-peak":  # a sound's decay, and none of the sensor's colour
+            return 1 + (decibels - decibels.amax(2, keepdim=True)).clamp(min=-30) / 15
+        if view == "over-before":  # what the sound adds to whatever was going on
+            return ((decibels - decibels[:, :, : self._before].mean(2, keepdim=True)) / 15).clamp(-1, 3) - 0.5
+        return 1 + decibels.clamp(min=-self.shape.depth_db) * (2 / self.shape.depth_db)
 
-class Joined(nn.Module):
-    """The members' latent spaces side by side, then the detail.
+
+class Embedder(nn.Module):
+    """What the box runs of an encoder: its latent space, then the detail.
 
     Training squeezes out whatever does not part falls from the rest. A room needs some of it back, to tell its own
     door from a fall, so the detail is the main components of the features before the dense layers.
     """
 
-    def __init__(self, members: list[Encoder], literals: list[Encoder], sample: Tensor) -> None:
+    def __init__(self, encoder: Encoder, sample: Tensor) -> None:
         super().__init__()
-        self._members, self.members = members, nn.ModuleList(members)
-        self._literals, self.literals = literals, nn.ModuleList(literals)
-        self.shape, self.detail = members[0].shape, None
-        if self.shape.detail:
+        self.encoder, self.detail, shape = encoder, None, encoder.shape
+        if shape.detail:
             with torch.no_grad():
                 features = torch.cat([self._parts(part)[1] for part in torch.split(sample, 256)])
                 centre = features.mean(0)
                 _, spreads, axes = torch.linalg.svd(features - centre, full_matrices=False)
-                axes = (axes / (spreads[:, None] + 1e-6).sqrt())[: self.shape.detail]  # half whitened
-                axes *= self.shape.detail_scale / ((features - centre) @ axes.T).square().sum(1).mean().sqrt()
+                axes = (axes / (spreads[:, None] + 1e-6).sqrt())[: shape.detail]  # half whitened
+                axes *= shape.detail_scale / ((features - centre) @ axes.T).square().sum(1).mean().sqrt()
             self.detail = nn.Linear(len(centre), len(axes))
             self.detail.load_state_dict({"weight": axes, "bias": -axes @ centre})
 
@@ -88,14 +91,19 @@ class Joined(nn.Module):
         return latent if self.detail is None else torch.cat((latent, self.detail(features)), 1)
 
     def _parts(self, log_mel: Tensor) -> tuple[Tensor, Tensor]:
-        views = self._members[0].views(log_mel)
-        features = [member.features(views) for member in self._members]
-        latents = [m.project(own)[:, : self.shape.latent] for m, own in zip(self._members, features, strict=True)]
-        latent = torch.cat(latents, 1) / len(latents) ** 0.5
-        for literal in self._literals:
-            its = literal.project(literal.features(views))[:, : self.shape.latent]
-            latent = torch.cat((latent, its * self.shape.literal_weight), 1)
-        return latent, functional.normalize(torch.cat(features, 1))
+        features = self.encoder.features(self.encoder.views(log_mel))
+        return self.encoder.project(features)[:, : self.encoder.shape.latent], functional.normalize(features)
+
+
+class Jury(nn.Module):
+    """The judge that the box runs: the mean of its members' first `answers` outputs."""
+
+    def __init__(self, members: list[Encoder], answers: int) -> None:
+        super().__init__()
+        self.members, self._answers = nn.ModuleList(members), answers
+
+    def forward(self, log_mel: Tensor) -> Tensor:
+        return torch.stack([member(log_mel)[:, : self._answers] for member in self.members]).mean(0)
 
 
 class Decoder(nn.Module):

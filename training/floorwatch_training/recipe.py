@@ -2,44 +2,65 @@
 
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveInt, RootModel, ValidationError, model_validator
 
 from floorwatch.detect.bank import Rule
 from floorwatch.detect.frontend import FrontEnd
-from floorwatch.settings import Table, read_toml
+from floorwatch.errors import FloorwatchError
+from floorwatch.settings import Table, explain, read_toml
 
 Strategy = Literal["P-N-PAIRS", "P-PAIRS", "N-PAIRS", "NO-PAIRS"]
 Chance = Annotated[float, Field(ge=0, le=1)]
-View = Literal["level", "under-peak"]
+View = Literal["level", "under-peak", "over-before"]
 
 
 class Variations(Table):
     """The chance that each change is made to an example."""
 
-    plain: Chance = 0.42  # none of the changes below, but for a background and a little speed
-    simulated: Chance = 0.03  # a fall from the physical model takes the place of the recorded one
-    blended: Chance = 0.15  # a fall is mixed with another
-    denoised: Chance = 0.05
-    room: Chance = 0.3
+    plain: Chance = 0.3  # it keeps its own room and sensor
+    deepened: Chance = 0.3  # a sound that is no impact is slowed by up to an octave, and dulled
+    repeated: Chance = 0.15  # an impact that is no fall comes again and again, at a walking pace
+    room: Chance = 0.35
     modes: Chance = 0.7
-    colour: Chance = 0.4
+    colour: Chance = 0.5
     resonance: Chance = 0.2
-    high_pass: Chance = 0.55
+    high_pass: Chance = 0.45
     low_pass: Chance = 0.3
     background: Chance = 0.5
-    clipping: Chance = 0.1
-    gain_control: Chance = 0.15
+    cut: Chance = 0.15  # at each end
+    clipping: Chance = 0.12
+    gain_control: Chance = 0.18
     speed: float = Field(1.3, ge=1, le=1.4)  # the most by which a sound is sped up or slowed down
+
+
+class Imitations(Table):
+    """The share of the examples that each kind of made-up sound has."""
+
+    tumble: Chance = 0
+    walk: Chance = 0
+    knocks: Chance = 0
+    talk: Chance = 0
+    snoring: Chance = 0
+    music: Chance = 0
+    machine: Chance = 0
 
 
 class Data(Table):
     never_train_on: tuple[str, ...] = ()  # sources, or clips by their path in the manifest
-    examples: PositiveInt = 120_000
+    set_aside: tuple[str, ...] = ()  # sources that neither train nor tune anything, kept for the final figures
+    examples: PositiveInt = 120_000  # from each fold
     augment: bool = True
     variations: Variations = Variations()
+    imitations: Imitations = Imitations()
     through_floor: Chance = 0  # that an example, even one as recorded, is given the colour of a floor sensor
+    recolour_db: NonNegativeFloat = (
+        0  # the most by which an example's bands are raised and lowered, each time it is met
+    )
+    impacts: tuple[str, ...] = ()  # the labels, besides falls, of things that hit something
+    steps: tuple[str, ...] = ()  # those of a person's steps
+    mixed: tuple[str, ...] = ()  # the labels of clips that hold both impacts and other sounds
 
 
 class Layer(Table):
@@ -56,14 +77,12 @@ class Network(Table):
     layers: tuple[Layer, ...] = Field(min_length=1)
     shrink_by: Literal["max-pool", "stride"] = "max-pool"
     batch_norm: bool = False
-    time_pooling: Literal["mean", "mean-max", "none"] = "mean"
+    time_pooling: Literal["mean", "mean-max", "mean-max-impact", "none"] = "mean"
     dense: tuple[PositiveInt, ...] = ()
     dropout: float = Field(0, ge=0, lt=1)
     latent: PositiveInt
     unit_length: bool = False
     twin_head: int = Field(0, ge=0)  # further outputs, used only by loss.twins
-    members: PositiveInt = 1  # encoders trained from different seeds, whose latent spaces are joined
-    literal_weight: NonNegativeFloat = 0  # of each further member, trained briefly on the sounds as recorded
     detail: int = Field(0, ge=0)  # further dimensions, which tell one sound from another
     detail_scale: float = Field(0.3, gt=0)
 
@@ -89,13 +108,32 @@ class Schedule(Table):
     fall_share: float = Field(0.35, gt=0, lt=1)  # of a whole batch
 
 
-class Student(Table):
-    """One small encoder that learns the embeddings of all the members together, and runs in their place."""
+class Judge(Table):
+    """A second network. It says whether a sound is a fall, an impact at all, or a step."""
 
     layers: tuple[Layer, ...] = Field(min_length=1)
-    dense: tuple[PositiveInt, ...] = ()
-    recorded_share: float = Field(0.3, ge=0, le=0.9)  # of its examples
+    members: PositiveInt = 1  # trained from different seeds, and averaged
     schedule: Schedule
+
+
+class Calibration(Table):
+    """The thresholds are set so that these shares of the left-out falls are found."""
+
+    people: Chance = 0.75
+    people_sure: Chance = 0.5  # of those found
+    dummy_sure: Chance = 0.97
+
+
+class Evaluation(Table):
+    """What the corpus's clips stand for in the composed scenes. Each is a list of labels, but for `home`."""
+
+    home: tuple[str, ...] = ()  # the sources that give alarms an hour; by default, all
+    walks: tuple[str, ...] = ()  # whole walks, in the air
+    floor_walks: tuple[str, ...] = ()  # whole walks, through the floor
+    doors: tuple[str, ...] = ()
+    shouts: tuple[str, ...] = ()
+    bangs: tuple[str, ...] = ()
+    television: tuple[str, ...] = ()
 
 
 class Templates(Table):
@@ -109,15 +147,17 @@ class Templates(Table):
 
 class Recipe(Table):
     seed: int = Field(0, ge=0)
-    fusion: bool = False  # also train a model for each left-out room, to give fusion its references
+    fusion: bool = False  # give fusion its references, from the models of the folds
     front_end: FrontEnd = FrontEnd()
     data: Data = Data()
     network: Network
     loss: Loss = Loss()
     schedule: Schedule
-    student: Student | None = None
+    judge: Judge | None = None
     bank: Templates = Templates()
     rule: Rule | Literal["paper"] = "paper"
+    calibration: Calibration | None = None  # without it, the rule's own thresholds stand
+    evaluation: Evaluation = Evaluation()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -127,6 +167,38 @@ class Recipe(Table):
 
 
 def load_recipe(name_or_path: str) -> Recipe:
-    """A recipe file, or a built-in recipe by name."""
-    built_in = Path(str(files("floorwatch_training") / "recipes" / f"{name_or_path}.toml"))
-    return read_toml(built_in if name_or_path.isalpha() and built_in.exists() else Path(name_or_path), Recipe)
+    """A built-in recipe by name, or a recipe file.
+
+    A file holds only what differs from the default recipe, unless it has its own `network.layers`, `network.latent`
+    and `schedule.steps`: then it stands alone.
+    """
+    path = _built_in(name_or_path)
+    if not (name_or_path.isalpha() and path.exists()):
+        path = Path(name_or_path)
+    own = read_toml(path, _AnyTables).model_dump()
+    needed = (("network", "layers"), ("network", "latent"), ("schedule", "steps"))
+    if not all(isinstance(own.get(table), dict) and key in own[table] for table, key in needed):
+        own = _merged(read_toml(_built_in("default"), _AnyTables).model_dump(), own)
+    try:
+        return Recipe.model_validate(own)
+    except ValidationError as error:
+        raise FloorwatchError(f"{path}: {explain(error, Recipe)}") from error
+
+
+_AnyTables = RootModel[dict[str, Any]]
+
+
+def _built_in(name: str) -> Path:
+    return Path(str(files("floorwatch_training") / "recipes" / f"{name}.toml"))
+
+
+def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Table by table. `false` in a table's place takes it out."""
+    merged = dict(base)
+    for key, value in changes.items():
+        if isinstance(base.get(key), dict) and value is False:
+            del merged[key]
+        else:
+            both = isinstance(value, dict) and isinstance(base.get(key), dict)
+            merged[key] = _merged(base[key], value) if both else value
+    return merged

@@ -12,7 +12,7 @@ from floorwatch.fusion.panel import References, opinions
 from floorwatch.fusion.ranking import Array, choose_alpha, clarity
 from floorwatch_training.corpus import Clip
 from floorwatch_training.evaluation import scenes
-from floorwatch_training.evaluation.trials import AT_IMPACT_S
+from floorwatch_training.evaluation.trials import AT_IMPACT_S, play
 
 MOST = 200  # of each kind
 
@@ -32,10 +32,10 @@ class Opinions:
 def gather(model: Model, clips: Sequence[Clip]) -> Opinions:
     rows, falls = [], []
     for scene, its_falls, profile in scenes.rooms(model, clips):
-        events = [(v, False) for v in scenes.play(scene, profile) if v.fall or v.near_miss]
+        events = [(v, False) for v in play(scene, profile) if v.fall or v.near_miss]
         for snr_db in scenes.SNRS_DB:
             mixed, times_s = scenes.with_falls(scene, its_falls, snr_db)
-            heard = [v for v in scenes.play(mixed, profile) if v.score >= profile.near_miss]
+            heard = [v for v in play(mixed, profile) if v.score >= profile.near_miss]
             for at_s in times_s:
                 if near := [v for v in heard if abs(v.event.offset_s - at_s) <= AT_IMPACT_S]:
                     events.append((max(near, key=lambda verdict: verdict.score), True))

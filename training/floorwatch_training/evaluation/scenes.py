@@ -1,4 +1,4 @@
-"""Long, busy scenes joined from left-out clips, with falls laid over them."""
+"""Scenes composed from left-out clips: long, busy ones, and short ones in which one sound follows another."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,7 +6,6 @@ import numpy as np
 from pydantic import BaseModel
 
 from floorwatch.arrays import Floats
-from floorwatch.detect.detector import Detector, Verdict
 from floorwatch.detect.model import Model
 from floorwatch.detect.room import RoomProfile
 from floorwatch.synthesis import add
@@ -14,11 +13,12 @@ from floorwatch_training.corpus import Clip, impact_s, samples
 from floorwatch_training.evaluation.channels import RATE_HZ
 from floorwatch_training.evaluation.splits import deal
 from floorwatch_training.evaluation.teaching import taught
-from floorwatch_training.evaluation.trials import AT_IMPACT_S, Rate, Share
+from floorwatch_training.evaluation.trials import AT_IMPACT_S, Rate, Share, play
 
 SNRS_DB = (20, 10, 0)
 FADE = RATE_HZ // 10
 FALL_EVERY_S = 8
+AFTER_S = 46.0  # longer than a suspect waits
 
 
 class Scenes(BaseModel):
@@ -64,8 +64,44 @@ def with_falls(scene: Floats, falls: Sequence[Clip], snr_db: float) -> tuple[Flo
     return mixed, times_s
 
 
-def play(scene: Floats, profile: RoomProfile) -> Iterator[Verdict]:
-    return Detector(profile, RATE_HZ).run(np.array_split(scene, 1 + len(scene) // (10 * RATE_HZ)))
+def quiet_of(sound: Floats, seconds: float, rng: np.random.Generator) -> Floats:
+    """Noise with the colour and level of the sound's own quietest moments: its room, with nothing going on."""
+    size, length = RATE_HZ // 10, round(seconds * RATE_HZ)
+    frames = np.resize(sound, max(size, len(sound) // size * size)).reshape(-1, size)
+    powers = frames.var(axis=1)
+    quietest = frames[np.argsort(np.where(powers > 0, powers, np.inf))[: 1 + len(frames) // 8]]
+    spectra = np.abs(np.fft.rfft((quietest - quietest.mean(axis=1, keepdims=True)) * np.hanning(size))) ** 2
+    gain = np.interp(np.fft.rfftfreq(length), np.fft.rfftfreq(size), np.sqrt(spectra.mean(axis=0)))
+    noise = np.fft.irfft(np.fft.rfft(rng.standard_normal(length)) * gain, length)
+    return np.asarray(noise * min(quietest.std(axis=1).mean(), peak(sound) / 10) / (noise.std() + 1e-20), np.float32)
+
+
+def peak(sound: Floats) -> float:
+    """The level of the loudest 60 ms, as an amplitude."""
+    size = RATE_HZ * 6 // 100
+    return float(np.resize(sound, max(size, len(sound) // size * size)).reshape(-1, size).std(axis=1).max()) + 1e-9
+
+
+def followed_by(sound: Floats, later: Sequence[Clip], under_db: float, rng: np.random.Generator) -> Floats:
+    """The sound, then AFTER_S of its room. Over that come the `later` clips one by one, `under_db` fainter."""
+    after = quiet_of(sound, AFTER_S, rng) + sound.mean()
+    at = RATE_HZ // 2
+    for clip in later:
+        part = samples(clip.path, RATE_HZ)
+        fade = np.minimum(1, np.minimum(np.arange(len(part)), np.arange(len(part))[::-1]) / 40)
+        add(
+            after,
+            np.asarray((part - part.mean()) * fade * peak(sound) / peak(part) * 10 ** (-under_db / 20), np.float32),
+            at,
+        )
+        at += len(part)
+    return np.concatenate((sound, after))
+
+
+def under(sound: Floats, background: Floats, under_db: float, rng: np.random.Generator) -> Floats:
+    """With a stretch of `background` throughout, whose loudest moment is `under_db` fainter than the sound's."""
+    part = np.resize(background[rng.integers(max(1, len(background) - len(sound))) :], len(sound))
+    return np.asarray(sound + part * peak(sound) / peak(part) * 10 ** (-under_db / 20), np.float32)
 
 
 def rooms(model: Model, clips: Sequence[Clip]) -> Iterator[tuple[Floats, list[Clip], RoomProfile]]:

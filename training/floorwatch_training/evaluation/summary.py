@@ -1,51 +1,48 @@
 """An evaluation's results as a report."""
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from floorwatch_training.evaluation.protocol import Results
 from floorwatch_training.evaluation.scenes import SNRS_DB, Scenes
-from floorwatch_training.evaluation.teaching import Lessoned
-from floorwatch_training.evaluation.trials import Row
+from floorwatch_training.evaluation.trials import Rate, Row, Share
 from floorwatch_training.report import Report
 
 
 def summarise(results: Results) -> Report:
     report = Report("floorwatch evaluation")
     report.section(
-        "Falls found and false alarms",
-        f"At a threshold of {results.threshold:.2f}, with 95% intervals. Enrolled rows count each clip once for each"
-        " choice of shot, so their intervals are too narrow.",
+        "People found, and alarms an hour",
+        "On recordings that the model never met, with nothing enrolled and 95% intervals. The hours are composed:"
+        " clips of home sound joined without a gap, which is far busier than a home. Suspects that are raised count.",
     )
-    case_table(report, results.cases)
-
-    report.section("Busy scenes", "False alarms are counted in the scenes without their falls.")
-    scene_table(report, {"no enrolment": results.scenes_untaught, "after enroll normal": results.scenes_enrolled})
-
-    report.section("Lessons", "Each trial is a new room.")
-    lessons = {"one false alarm": results.false_alarm_taught}
-    lessons |= {
-        f"{count} of the room's falls, by mistake": totals for count, totals in results.falls_taught_as_normal.items()
-    }
     report.table(
-        ("taught as normal", "trials", "all held back", "repeats before, after", "falls found before, after"),
-        [(name, *_lesson(totals)) for name, totals in lessons.items() if totals.lessons],
-    )
-
-    report.section("The trade-off", "Without enrolment, at other thresholds.")
-    report.figure(_trade_off(results), "Falls found against false alarms")
-    shown = [round(results.threshold + step / 20, 2) for step in range(-3, 5)]
-    report.table(
-        ("threshold", *(f"{name}: {what}" for name in results.curves for what in ("found", "false"))),
+        ("sensitivity", "threshold", "people found", "alarms", "people raised as sure", "alarms raised as sure"),
         [
-            (points[0].threshold, *(f"{share:.1%}" for point in points for share in (point.found, point.false_alarms)))
-            for points in zip(*results.curves.values(), strict=True)
-            if points[0].threshold in shown
+            (f"{p.sensitivity:+d}", p.threshold, p.people, _hourly(p.alarms), p.people_sure, _hourly(p.sure_alarms))
+            for p in results.curve
         ],
     )
+    report.figure(_curve(results), "People found against alarms an hour")
+    report.table(("source", "alarms"), [(name, _hourly(rate)) for name, rate in results.alarms_by_source.items()])
+    _shares(report, "People found in composed scenes", "", results.people_in_scenes)
 
-    report.section("False alarms by class", "In unheard groups.")
+    report.section(
+        "The dummy, and single clips", f"The dummy's falls raised as sure: {str(results.dummy_sure) or 'none'}."
+    )
+    case_table(report, results.cases)
+    report.section("Cheap set-ups and other sensors", "Filters on the recordings, not real hardware.")
+    report.table(("set-up", "people found", "dummy found"), [(name, *each) for name, each in results.set_ups.items()])
+    _shares(report, "Walking", "The doors' scenes are composed.", results.walks)
+
+    pooled = "Each clip counts once for each choice of lesson, so these intervals are too narrow."
+    report.section("Enrolled rooms", pooled)
+    case_table(report, results.rooms)
+    _shares(report, "Lessons", pooled, results.lessons)
+
+    report.section("False alarms by class")
     ordered = sorted(results.by_class, key=lambda row: -row.false_alarms.count)
-    report.table(("class", "clips that alarm"), [(row.case, row.false_alarms) for row in ordered])
+    report.table(("class", "clips that alarm"), [(r.case, r.false_alarms) for r in ordered if r.false_alarms.count])
     for title, worst in (("Worst misses", results.worst_misses), ("Worst false alarms", results.worst_false_alarms)):
         report.section(title)
         report.table(("clip", "score"), worst.items())
@@ -65,21 +62,25 @@ def scene_table(report: Report, cases: dict[str, Scenes]) -> None:
     )
 
 
-def _lesson(totals: Lessoned) -> tuple[object, ...]:
-    repeats = f"{totals.repeats_before}, {totals.repeats_after}" if totals.repeats_before else ""
-    found = (f"{count / max(1, totals.falls):.1%}" for count in (totals.found_before, totals.found_after))
-    return totals.lessons, totals.held_back, repeats, ", ".join(found)
+def _hourly(rate: Rate) -> str:
+    return rate.per(1, "an hour")
 
 
-def _trade_off(results: Results) -> Figure:
+def _shares(report: Report, title: str, words: str, shares: dict[str, Share]) -> None:
+    report.section(title, words)
+    report.table(("case", "share"), [(case, share) for case, share in shares.items() if share.of])
+
+
+def _curve(results: Results) -> Figure:
     figure = Figure(figsize=(7, 4.5), layout="constrained")
     axes = figure.subplots()
-    for name, points in results.curves.items():
-        (line,) = axes.plot([100 * p.false_alarms for p in points], [100 * p.found for p in points], label=name)
-        chosen = min(points, key=lambda point: abs(point.threshold - results.threshold))
-        axes.plot(100 * chosen.false_alarms, 100 * chosen.found, "o", color=line.get_color())
+    hourly = [point.alarms.count / max(point.alarms.hours, 1e-9) for point in results.curve]
+    found = [100 * point.people.count / max(point.people.of, 1) for point in results.curve]
+    axes.plot(hourly, found, "o-")
+    axes.vlines(hourly, *(100 * np.array([point.people.interval for point in results.curve]).T), alpha=0.4)
+    for point, place in zip(results.curve, zip(hourly, found, strict=True), strict=True):
+        axes.annotate(f" {point.sensitivity:+d}", place)
     axes.set_xscale("symlog", linthresh=1)
-    axes.set(xlabel="non-fall clips that alarm, %", ylabel="falls found, %", xlim=(0, 100), ylim=(0, 101))
+    axes.set(xlabel="alarms an hour", ylabel="people found, %", xlim=(0, None), ylim=(0, 101))
     axes.grid(alpha=0.3)
-    axes.legend()
     return figure

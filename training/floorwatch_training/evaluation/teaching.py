@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel
 
 from floorwatch.detect.detector import Verdict
 from floorwatch.detect.model import Model
@@ -18,12 +17,11 @@ from floorwatch.teach.gather import Gathered
 from floorwatch.teach.profile import load_profile
 from floorwatch.teach.teach import enroll
 from floorwatch_training.corpus import Clip
-from floorwatch_training.evaluation.channels import Channel, unchanged
-from floorwatch_training.evaluation.trials import Trial, at_impact, hear, run
+from floorwatch_training.evaluation.trials import Share, Trial, hear, run
 
 ROOM = "room"
-ORDINARY_CLIPS = 3
-MOST_SHOTS = 8
+ORDINARY_CLIPS = 12
+MOST_SHOTS, MOST_TESTED = 8, 60
 
 
 @contextlib.contextmanager
@@ -45,12 +43,10 @@ def taught(model: Model, lessons: Iterable[tuple[Kind, Iterable[Verdict]]]) -> R
         return load_profile(store, model, ROOM)
 
 
-def commissioning(
-    model: Model, shot: Clip, ordinary: list[Clip], channel: Channel = unchanged
-) -> list[tuple[Kind, list[Verdict]]]:
+def commissioning(model: Model, shot: Clip, ordinary: list[Clip]) -> list[tuple[Kind, list[Verdict]]]:
     plain = RoomProfile(model)
-    lessons: list[tuple[Kind, list[Verdict]]] = [("fall", hear(shot, plain, channel))]
-    lessons += [("normal", hear(clip, plain, channel)) for clip in ordinary]
+    lessons: list[tuple[Kind, list[Verdict]]] = [("fall", hear(shot, plain))]
+    lessons += [("normal", hear(clip, plain)) for clip in ordinary]
     return lessons
 
 
@@ -63,67 +59,48 @@ def shots(clips: Sequence[Clip]) -> Iterator[tuple[Clip, list[Clip], list[Clip]]
         yield falls[index], ordinary, [clip for clip in clips if clip != falls[index] and clip not in ordinary]
 
 
-def one_shot(model: Model, clips: Sequence[Clip], channel: Channel = unchanged) -> list[Trial]:
-    """`clips` are from one room. The trials of every choice of shot, pooled."""
-    trials = []
+def in_one_room(model: Model, clips: Sequence[Clip]) -> dict[str, list[Trial]]:
+    """`clips` are from one room. For each way of teaching it, the trials of every choice of shot, pooled."""
+    trials: dict[str, list[Trial]] = defaultdict(list)
     for shot, ordinary, rest in shots(clips):
-        trials += run(rest, taught(model, commissioning(model, shot, ordinary, channel)), channel)
+        lessons = commissioning(model, shot, ordinary)
+        trials["nothing enrolled"] += run(rest, RoomProfile(model))
+        trials["one fall enrolled"] += run(rest, taught(model, lessons[:1]))
+        trials["one fall and ordinary sound enrolled"] += run(rest, taught(model, lessons))
     return trials
 
 
-class Lessoned(BaseModel):
-    """Totals over separate rooms, each with one lesson."""
-
-    lessons: int = 0
-    held_back: int = 0
-    repeats_before: int = 0
-    repeats_after: int = 0
-    falls: int = 0
-    found_before: int = 0
-    found_after: int = 0
+def rooms(clips: Sequence[Clip]) -> Iterator[tuple[str, list[Clip]]]:
+    """The rooms that have both falls to spare and other sound."""
+    for room in sorted({clip.room for clip in clips if clip.is_fall}):
+        its = [clip for clip in clips if clip.room == room]
+        if 1 < sum(clip.is_fall for clip in its) < len(its):
+            yield room, its
 
 
-def one_false_alarm(model: Model, clips: Sequence[Clip], channel: Channel, totals: Lessoned) -> None:
+def mistaken_lessons(model: Model, falls: Sequence[Clip], *, enrolled: bool) -> Share:
+    """One of a room's falls is taught as normal. Gives the share that was lost, of its other falls that were found."""
+    plain, lost = RoomProfile(model), []
+    order = [falls[index] for index in np.random.default_rng(0).permutation(len(falls))]
+    for number, mistake in enumerate(order[:MOST_SHOTS]):
+        shot = order[number - 1]
+        lessons = commissioning(model, shot, []) if enrolled else []
+        before = run([fall for fall in order[:MOST_TESTED] if fall not in (mistake, shot)], taught(model, lessons))
+        after = taught(model, [*lessons, ("normal", hear(mistake, plain))])
+        lost += [not trial.alarms for trial in run([each.clip for each in before if each.alarms], after)]
+    return Share.among(lost)
+
+
+def repeats_silenced(model: Model, clips: Sequence[Clip]) -> Share:
     """A kind is one label in one group, from a source that has several labels. Its first false alarm is taught."""
-    plain = RoomProfile(model)
-    labels = defaultdict(set)
-    kinds: dict[tuple[str, str, str], list[Verdict]] = defaultdict(list)
-    for clip in clips:
-        if not clip.is_fall:
-            labels[clip.source].add(clip.label)
-            kinds[clip.source, clip.label, clip.group] += hear(clip, plain, channel)
-    falls = _falls(clips, plain, channel)
-    for (source, *_), verdicts in kinds.items():
-        alarms = [verdict for verdict in verdicts if verdict.fall]
-        if len(alarms) > 1 and len(labels[source]) > 1:
-            profile = taught(model, [("normal", alarms[:1])])
-            _count(totals, profile, plain, falls)
-            totals.repeats_before += len(alarms) - 1
-            totals.repeats_after += sum(_alarms(profile, [verdict]) for verdict in alarms[1:])
-
-
-def hidden_falls(model: Model, clips: Sequence[Clip], count: int, totals: Lessoned) -> None:
-    """`count` of a room's falls are enrolled as normal by mistake, one after another. The rest are tested."""
-    plain = RoomProfile(model)
-    falls = _falls(clips, plain, unchanged)
-    rng = np.random.default_rng(0)
-    for _ in range(MOST_SHOTS if len(falls) > count else 0):
-        mixed = [falls[index] for index in rng.permutation(len(falls))]
-        _count(totals, taught(model, [("normal", fall) for fall in mixed[:count]]), plain, mixed[count:])
-
-
-def _falls(clips: Sequence[Clip], profile: RoomProfile, channel: Channel) -> list[list[Verdict]]:
-    return [at_impact(clip, hear(clip, profile, channel)) for clip in clips if clip.is_fall]
-
-
-def _alarms(profile: RoomProfile, verdicts: list[Verdict]) -> bool:
-    """Lessons change neither the gate nor the embeddings, so the same events are scored again."""
-    return any(profile.score(v.embedding, v.event.prominence_db) >= profile.threshold for v in verdicts)
-
-
-def _count(totals: Lessoned, profile: RoomProfile, plain: RoomProfile, falls: list[list[Verdict]]) -> None:
-    totals.lessons += 1
-    totals.held_back += profile.normals is None
-    totals.falls += len(falls)
-    totals.found_before += sum(_alarms(plain, fall) for fall in falls)
-    totals.found_after += sum(_alarms(profile, fall) for fall in falls)
+    plain, labels, silenced = RoomProfile(model), defaultdict(set), []
+    kinds: dict[tuple[str, str, str], list[Clip]] = defaultdict(list)
+    for trial in run([clip for clip in clips if not clip.is_fall], plain):
+        clip = trial.clip
+        labels[clip.source].add(clip.label)
+        kinds[clip.source, clip.label, clip.group] += [clip] * bool(trial.alarms)
+    for (source, *_), alarming in kinds.items():
+        if len(alarming) > 1 and len(labels[source]) > 1:
+            profile = taught(model, [("normal", hear(alarming[0], plain))])
+            silenced += [not trial.alarms for trial in run(alarming[1:], profile)]
+    return Share.among(silenced)

@@ -3,13 +3,16 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from pydantic import BaseModel, computed_field
 from scipy.stats import binomtest, chi2
 
-from floorwatch.detect.detector import Detector, Verdict
+from floorwatch.arrays import Floats
+from floorwatch.detect.channels import judge_channels
 from floorwatch.detect.gate import Event
 from floorwatch.detect.hold import ONE_FALL_S
 from floorwatch.detect.room import RoomProfile
+from floorwatch.detect.verdict import Verdict
 from floorwatch_training.corpus import Clip, impact_s, samples
 from floorwatch_training.evaluation.channels import RATE_HZ, Channel, unchanged
 
@@ -21,16 +24,17 @@ TUMBLE_DB = 6.0
 class Trial:
     clip: Clip
     alarms: int  # in a fall clip, only those at the impact
+    sure: bool  # one of them was raised at once
     score: float  # the best, likewise; 0 if the gate let nothing through
-    anywhere: int  # alarms in the whole clip
+
+
+def play(sound: Floats, profile: RoomProfile) -> list[Verdict]:
+    """As `floorwatch replay` would."""
+    return list(judge_channels(profile, RATE_HZ, 1, np.array_split(sound[:, None], 1 + len(sound) // (30 * RATE_HZ))))
 
 
 def hear(clip: Clip, profile: RoomProfile, channel: Channel = unchanged) -> list[Verdict]:
-    return list(Detector(profile, RATE_HZ).run([channel(samples(clip.path, RATE_HZ))]))
-
-
-def at_impact(clip: Clip, verdicts: Iterable[Verdict]) -> list[Verdict]:
-    return [verdict for verdict in verdicts if not clip.is_fall or is_the_fall(verdict.event, clip)]
+    return play(channel(samples(clip.path, RATE_HZ)), profile)
 
 
 def is_the_fall(event: Event, clip: Clip) -> bool:
@@ -48,22 +52,29 @@ def is_the_fall(event: Event, clip: Clip) -> bool:
 def run(clips: Iterable[Clip], profile: RoomProfile, channel: Channel = unchanged) -> list[Trial]:
     trials = []
     for clip in clips:
-        heard = hear(clip, profile, channel)
-        verdicts = at_impact(clip, heard)
-        trials.append(
-            Trial(
-                clip,
-                sum(v.fall for v in verdicts),
-                max((v.score for v in verdicts), default=0),
-                sum(v.fall for v in heard),
-            )
-        )
+        verdicts = [v for v in hear(clip, profile, channel) if not clip.is_fall or is_the_fall(v.event, clip)]
+        best = max((verdict.score for verdict in verdicts), default=0)
+        trials.append(Trial(clip, sum(v.fall for v in verdicts), any(v.sure for v in verdicts), best))
     return trials
+
+
+def is_person(clip: Clip) -> bool:
+    """A fall that the manifest does not say anything else of is a person's."""
+    return clip.is_fall and clip.actor in ("person", "")
+
+
+def is_dummy(clip: Clip) -> bool:
+    return clip.is_fall and clip.actor == "dummy"
 
 
 class Share(BaseModel):
     count: int
     of: int
+
+    @classmethod
+    def among(cls, outcomes: Iterable[object]) -> "Share":
+        counted = [bool(outcome) for outcome in outcomes]
+        return cls(count=sum(counted), of=len(counted))
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -98,8 +109,5 @@ class Row(BaseModel):
 
 
 def tally(case: str, trials: Sequence[Trial]) -> Row:
-    def share(fall: bool) -> Share:
-        chosen = [trial for trial in trials if trial.clip.is_fall == fall]
-        return Share(count=sum(trial.alarms > 0 for trial in chosen), of=len(chosen))
-
-    return Row(case=case, found=share(True), false_alarms=share(False))
+    found, false = (Share.among(t.alarms for t in trials if t.clip.is_fall == fall) for fall in (True, False))
+    return Row(case=case, found=found, false_alarms=false)

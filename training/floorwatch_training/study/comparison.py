@@ -12,10 +12,11 @@ from floorwatch_training.corpus import Corpus
 from floorwatch_training.examples import as_recorded
 from floorwatch_training.fit import embed
 from floorwatch_training.parallel import on_every_core
+from floorwatch_training.provenance import MODEL_CODE, code_digest, data_digest
 from floorwatch_training.recipe import Recipe, Strategy
 from floorwatch_training.study import methods, search
 from floorwatch_training.study.folds import Counts, Fold, make_folds
-from floorwatch_training.train import Trained, fingerprint
+from floorwatch_training.train import Trained
 
 SVMS, SIAMESE, OURS = "SVMs", "Original Siamese", "floorwatch's recipe"
 GRID = 90
@@ -42,7 +43,7 @@ def compare(corpus: Corpus, ours: Recipe, pairs: int, work: Path) -> tuple[dict[
     recipes[SIAMESE] = search.winner("original-siamese", pairs, work) or methods.paper_recipe(pairs)
     recipes |= {SVMS: methods.paper_recipe(pairs), OURS: ours}
     work.mkdir(parents=True, exist_ok=True)
-    data = fingerprint(corpus)
+    data = data_digest([corpus]) + code_digest((*MODEL_CODE, methods.__name__, Fold.__module__))
     jobs = [(name, recipe, fold, work, data) for name, recipe in recipes.items() for fold in make_folds(corpus)]
     totals: dict[str, Counts] = defaultdict(Counts)
     spaces = {}

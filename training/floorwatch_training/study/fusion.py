@@ -14,9 +14,10 @@ from floorwatch.fusion import ranking
 from floorwatch.fusion.panel import SCORERS, References, decide
 from floorwatch.fusion.ranking import Array
 from floorwatch_training import references
+from floorwatch_training.calibration import calibrated
 from floorwatch_training.corpus import Corpus
 from floorwatch_training.evaluation import scenes
-from floorwatch_training.evaluation.splits import by_room
+from floorwatch_training.evaluation.splits import by_source
 from floorwatch_training.evaluation.trials import Row, run, tally
 from floorwatch_training.recipe import Recipe
 from floorwatch_training.train import train_splits
@@ -34,8 +35,8 @@ class Comparison:
 
 
 def compare(corpus: Corpus, recipe: Recipe, folder: Path) -> Comparison:
-    folds, result, rng = by_room(corpus), Comparison(), np.random.default_rng(0)
-    models = train_splits(folds, recipe, folder)
+    folds, result, rng = by_source(corpus, recipe.data.set_aside), Comparison(), np.random.default_rng(0)
+    models = calibrated(train_splits(folds, recipe, folder), folds, recipe)
     heard = [references.gather(models[fold.name], fold.test) for fold in folds]
     for fold, own in zip(folds, heard, strict=True):
         model = models[fold.name]

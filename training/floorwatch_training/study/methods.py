@@ -78,14 +78,14 @@ def by_bank(trained: Trained, embeddings: Floats) -> Flags:
 
 
 def autoencoder(fold: Fold, recipe: Recipe, clips: Sequence[Clip]) -> tuple[Counts, Trained]:
-    trained, heard = learn(fold.training(), recipe), Heard.of(clips, recipe.front_end)
+    trained, heard = learn([fold.training()], recipe), Heard.of(clips, recipe.front_end)
     return heard.count(by_bank(trained, embed(trained.encoder, heard.log_mels))), trained
 
 
 def original_siamese(fold: Fold, recipe: Recipe, clips: Sequence[Clip]) -> Counts:
     """No simulated falls. A fall is whatever lies within a radius of a shot; validation chooses the radius."""
     front = recipe.front_end
-    trained = learn(fold.training(simulated=False), original_siamese_recipe(recipe))
+    trained = learn([fold.training(simulated=False)], original_siamese_recipe(recipe))
     shots = trained.bank.embeddings[: trained.bank.falls]
     validation, test = Heard.of(fold.validation, front), Heard.of(clips, front)
     known, unknown = (

@@ -15,10 +15,10 @@ from torch.utils.flop_counter import FlopCounterMode
 from floorwatch.errors import FloorwatchError
 from floorwatch_training.corpus import Corpus
 from floorwatch_training.network import Encoder
+from floorwatch_training.provenance import MODEL_CODE, code_digest, data_digest, short_digest
 from floorwatch_training.recipe import Layer, Network, Recipe
 from floorwatch_training.study import methods
 from floorwatch_training.study.folds import make_folds
-from floorwatch_training.train import fingerprint
 
 MOST_OPERATIONS, MOST_WEIGHTS = 40e6, 2e6  # of the encoder, for one event
 NETWORKS = ("autoencoder", "original-siamese")
@@ -60,7 +60,7 @@ def run_search(corpus: Corpus, trials: int, pairs: int, work: Path, storage: str
     fold, base = make_folds(corpus)[0], methods.paper_recipe(pairs)
     for name in NETWORKS:
         study = optuna.create_study(
-            study_name=f"{name}-{pairs}-{fingerprint(corpus)[:12]}",
+            study_name=f"{name}-{pairs}-{short_digest(data_digest([corpus]), code_digest(MODEL_CODE))}",
             storage=storage or f"sqlite:///{work / 'search.db'}",
             direction="maximize",
             load_if_exists=True,
