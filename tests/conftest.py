@@ -1,4 +1,5 @@
 import json
+from shutil import which
 
 import pytest
 from click.testing import CliRunner
@@ -8,6 +9,7 @@ from floorwatch.cli import main
 from floorwatch.detect.model import Model
 from floorwatch.detect.room import RoomProfile
 from floorwatch.replay.files import profile_for
+from tests.support import services
 from tests.support.parts import Box, Broker, Card, Subscriber
 
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
@@ -81,3 +83,28 @@ def new_card(tmp_path, request):
 @pytest.fixture
 def card(new_card):
     return new_card().start()
+
+
+@pytest.fixture
+def new_service(request):
+    def new_service(kind=services.Service):
+        service = kind()
+        request.addfinalizer(service.close)
+        return service
+
+    return new_service
+
+
+@pytest.fixture
+def pushover(new_service):
+    yield (service := new_service(services.Pushover))
+    assert not service.breaches
+
+
+@pytest.fixture
+def ntfy(tmp_path):
+    """Not started."""
+    if not which("ntfy"):
+        pytest.skip("needs the ntfy server")
+    yield (server := services.Ntfy(tmp_path))
+    server.kill()

@@ -1,6 +1,9 @@
+import random
+
 import pytest
 
 from floorwatch.config import load_config
+from floorwatch.contact_config import is_guessable
 from floorwatch.errors import FloorwatchError
 from tests.support.sounds import REPO
 
@@ -52,3 +55,32 @@ def test_a_page_on_the_network_demands_a_password(tmp_path, monkeypatch):
     monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(tmp_path))
     with pytest.raises(FloorwatchError, match="password"):
         load(tmp_path, GOOD + '[web]\nhost = "0.0.0.0"').web.page_password()
+
+
+CONTACT = GOOD + '[[contact]]\nname = "Anna"\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("", "exactly one of"),
+        ('webhook = "http://a/S3cret"\napprise = "x://S3cret"', "exactly one of"),
+        ('webhook = "a/S3cret"', r"contact\[1\]: webhook: write it as https"),
+        ('webhook = "http://a/S3cret"\nwebhook_file = "f"', "either webhook or webhook_file"),
+        ('pushover = { user = "S3cret" }', "either token or token_file"),
+        ('pushover = { usr = "S3cret" }', "unknown key; allowed: user"),
+        ('ntfy = { url = "https://ntfy.sh/S3cret" }', "could be guessed"),
+        ('ntfy = { url = "https://ntfy.sh/floorwatch-grandmother-flat12-alarms-2027" }', "could be guessed"),
+        ('ntfy = { url = "https://ntfy.sh/", token = "S3cret" }', "https://server/topic"),
+        ('webhook = "http://a"\n[[contact]]\nname = "anna"\nwebhook = "http://b"', "name of its own"),
+    ],
+)
+def test_a_wrong_contact_is_refused_without_quoting_a_secret(tmp_path, text, words):
+    with pytest.raises(FloorwatchError, match=words) as refusal:
+        load(tmp_path, CONTACT + text)
+    assert "S3cret" not in str(refusal.value)
+
+
+def test_a_random_ntfy_topic_is_not_taken_for_a_guessable_one():
+    rng = random.Random(0)
+    assert not any(is_guessable(f"floorwatch-{rng.randbytes(16).hex()}") for _ in range(2000))

@@ -20,6 +20,7 @@ LAYERS = [
     {"outputs"},
     {"teach", "replay"},
     {"config"},
+    {"contact_config"},
     {"store", "audio"},
     {"home"},
     {"detect", "fusion"},

@@ -13,7 +13,7 @@ from floorwatch.config import Config
 from floorwatch.detect.model import Model
 from floorwatch.home import commands
 from floorwatch.home.orders import Order
-from floorwatch.home.rules import Rules
+from floorwatch.home.rules import ContactRule, Rules
 from floorwatch.listeners import Listeners
 from floorwatch.outputs.clock_watch import ClockWatch
 from floorwatch.outputs.commissioning import Commissioner
@@ -25,6 +25,7 @@ from floorwatch.outputs.metrics import Metrics
 from floorwatch.outputs.mqtt.connection import session_name
 from floorwatch.outputs.mqtt.publisher import MqttPublisher
 from floorwatch.outputs.protection_log import ProtectionLog
+from floorwatch.outputs.speaker.speaker import Speaker
 from floorwatch.outputs.systemd import Systemd
 from floorwatch.store.history import open_history
 from floorwatch.store.lessons import Lessons
@@ -58,6 +59,12 @@ class App:
         hub.outputs += [Systemd(), listeners, ClockWatch(hub.notices)]
         if config.mqtt:
             hub.outputs.append(MqttPublisher(config.mqtt, hub, session_name(config.state_dir), self.writer))
+        if config.contact:
+            from floorwatch.outputs.contacts.phones import Phones  # a box with no contacts loads none of it
+
+            hub.outputs.append(Phones(config.contact, hub))
+        if config.speaker:
+            hub.outputs.append(Speaker(config.speaker, hub, listeners.own_sound))
         if config.heartbeat:
             hub.outputs.append(Heartbeat(config.heartbeat, hub))
         hub.outputs += [ProtectionLog(config.rooms, self.writer, hub.home.journal.now), self.metrics]
@@ -113,6 +120,11 @@ def rules_of(config: Config, model: Model) -> Rules:
     boot = ""
     with contextlib.suppress(OSError):
         boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    contacts: tuple[ContactRule, ...] = ()
+    if config.contact:
+        from floorwatch.outputs.contacts.phones import rule_of
+
+        contacts = tuple(rule_of(contact, config.alarms.remind_s) for contact in config.contact)
     return Rules(
         node=config.node,
         rooms=tuple(config.rooms),
@@ -120,5 +132,8 @@ def rules_of(config: Config, model: Model) -> Rules:
         remind_s=config.alarms.remind_s,
         inactivity_hours=config.alarms.inactivity_hours,
         broker=config.mqtt is not None,
+        contacts=contacts,
+        speaker=config.speaker is not None,
+        cancel_s=config.speaker.cancel_s if config.speaker else 0,
         boot=boot,
     )

@@ -7,10 +7,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, HttpUrl, SecretStr, field_validator, model_validator
 
+from floorwatch.audio.devices import stable_name
 from floorwatch.audio.sensor_config import Sensors
+from floorwatch.contact_config import Contacts
 from floorwatch.errors import FloorwatchError
 from floorwatch.names import DEFAULT_CONFIG, DEFAULT_STATE_DIR, checked_name
-from floorwatch.settings import BesideFile, Table, read_text, read_toml
+from floorwatch.settings import BesideFile, SecretFile, SecretTable, Table, read_text, read_toml
 
 MIN_PASSWORD = 8
 
@@ -87,9 +89,27 @@ class Clips(Table):
     keep_days: float = Field(7, ge=0, le=90)  # 0 keeps none
 
 
-class Heartbeat(Table):
-    url: HttpUrl = Field(description="called while all is well")
+class Heartbeat(SecretTable):
+    url: SecretStr | None = None  # called while all is well
+    url_file: SecretFile | None = None
     every_s: float = Field(60, ge=1, le=3600)
+
+    required = ("url",)
+
+    def check(self, key: str, secret: str) -> None:
+        try:
+            HttpUrl(secret)
+        except ValueError:
+            raise ValueError("write it as https://host/path") from None
+
+    def address(self) -> HttpUrl:
+        return HttpUrl(self.secret("url"))
+
+
+class Speaker(Table):
+    device: Annotated[str, AfterValidator(stable_name)] = Field(min_length=1, description="part of a card's name")
+    cancel_s: float = Field(0, ge=0, le=120)
+    prompts: BesideFile | None = None  # a folder of the family's own recordings
 
 
 class Config(Table):
@@ -102,6 +122,8 @@ class Config(Table):
     alarms: Alarms = Alarms()
     clips: Clips = Clips()
     heartbeat: Heartbeat | None = None
+    contact: Contacts = ()
+    speaker: Speaker | None = None
 
     @property
     def rooms(self) -> list[str]:

@@ -15,13 +15,17 @@ from typing import Any, Literal
 from floorwatch.audio.capture import captures
 from floorwatch.audio.listener import RoomListener
 from floorwatch.audio.sensor_health import gain_advice
-from floorwatch.config import Config, Mqtt
+from floorwatch.config import Config, Mqtt, Speaker
 from floorwatch.detect.gate import Meter
 from floorwatch.detect.model import Model
 from floorwatch.detect.room import RoomProfile
 from floorwatch.errors import FloorwatchError
+from floorwatch.home.contacts.calls import Probe
+from floorwatch.notices import Notices
+from floorwatch.outputs.contacts.phones import Phone
 from floorwatch.outputs.mqtt.one_shot import BrokerError, OneShotClient
 from floorwatch.outputs.mqtt.topics import Topics
+from floorwatch.outputs.speaker.speaker import play
 from floorwatch.store.history import open_history
 from floorwatch.store.lessons import Lessons
 from floorwatch.web.control import Control
@@ -46,7 +50,7 @@ class Check:
 
 
 def examine(config: Config) -> Iterator[Check]:
-    model = None
+    model = live = None
     try:
         model = Model(config.model)
         yield Check("ok", "model", str(model.folder))
@@ -65,9 +69,12 @@ def examine(config: Config) -> Iterator[Check]:
     yield _clock()
     if config.mqtt:
         yield from _broker(config.mqtt, config.node)
-    else:
-        yield Check("warn", "broker", "none is configured, so alarms reach only the log and the page; add [mqtt]")
+    yield from _contacts(config, live)
+    if config.speaker:
+        yield _speaker(config.speaker)
     yield _outside(config)
+    if live:
+        yield _protection(live)
 
 
 def _room(name: str, problems: list[str], meter: Meter | None, gain: tuple[bool, str]) -> Iterator[Check]:
@@ -169,4 +176,43 @@ def _outside(config: Config) -> Check:
     if not config.heartbeat:
         words = "nothing outside the flat is watching, so a power cut would go unnoticed; add [heartbeat]"
         return Check("warn", "outside", words)
-    return Check("ok", "outside", f"{config.heartbeat.url.host} is called while all is well")
+    try:
+        return Check("ok", "outside", f"{config.heartbeat.address().host} is called while all is well")
+    except FloorwatchError as error:
+        return Check("FAIL", "outside", str(error))
+
+
+def _contacts(config: Config, live: Any) -> Iterator[Check]:
+    """The daemon knows whether its last message went through. Without it, each service is probed."""
+    if not (config.contact or config.mqtt):
+        yield Check("FAIL", "contacts", "an alarm would wake nobody; add a [[contact]], or [mqtt] with a subscriber")
+    known = {contact["name"]: contact for contact in live["contacts"]} if live else {}
+    for contact in config.contact:
+        what, status = f"contact {contact.name}", known.get(contact.name)
+        trouble = status["trouble"] if status else ""
+        if not (trouble or (status and status["reachable"])):
+            trouble = Phone(contact, Notices()).perform(Probe(contact.name)).trouble
+        if trouble:
+            yield Check("FAIL", what, trouble)
+        elif status and status["can_answer"] and not status["test_answered"]:
+            yield Check("warn", what, "has never answered a test; send one with: floorwatch test-contacts --loud")
+        else:
+            yield Check("ok", what, f"{contact.channels[0]} can be reached")
+
+
+def _speaker(settings: Speaker) -> Check:
+    try:
+        play(settings, None)
+    except FloorwatchError as error:
+        return Check("FAIL", "speaker", f"{error}; until it works, alarms call at once")
+    return Check("ok", "speaker", "its card opens; hear it with: floorwatch test-alarm --loud")
+
+
+def _protection(live: Any) -> Check:
+    """As the daemon judges it."""
+    if reasons := live["reasons"]:
+        only_paused = all(reason["code"] == "paused" for reason in reasons)
+        return Check("warn" if only_paused else "FAIL", "protected", "; ".join(r["message"] for r in reasons))
+    if not live["ready"]:
+        return Check("warn", "protected", "yes, but not ready: commission each room under Set up on the page")
+    return Check("ok", "protected", "and ready")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from floorwatch.audio.listener import RoomListener
+from floorwatch.audio.own_sound import OwnSound
 from floorwatch.audio.sensor_health import Habits
 from floorwatch.config import Config
 from floorwatch.detect.model import Model
@@ -24,6 +25,9 @@ class Listeners(Output):
     def __init__(self, config: Config, model: Model, hub: Hub, teacher: Teacher) -> None:
         self._config, self._hub, self._teacher = config, hub, teacher
         self.rooms = {name: RoomListener(name, RoomProfile(model), self._on_verdict) for name in config.rooms}
+        self.own_sound = OwnSound()
+        for listener in self.rooms.values():
+            listener.own_sound = self.own_sound
         self._inputs = {each.room: f"{each.label} {each.usb_port or ''} {each.channel}" for each in config.sensor}
         self._lost: dict[str, Finding] = {}  # by room: why it cannot use its lessons
         self._look_at = 0.0

@@ -34,8 +34,10 @@ def run(config: Config, sources: Callable[[App], list[Source]] | None = None) ->
     with exclusive(config.state_dir):
         app = App(config, Model(config.model))
         _start_log()
-        if not config.mqtt:
-            log.warning("there is no [mqtt] table, so alarms go to this log and the page only")
+        if not (config.mqtt or config.contact):
+            log.warning(
+                "there is no [[contact]] and no [mqtt], so an alarm wakes nobody: it goes to this log and the page"
+            )
         signal.signal(signal.SIGHUP, lambda *_: app.hub.inbox.post(_explain_hangup))
         for ending in (signal.SIGINT, signal.SIGTERM):
             signal.signal(ending, lambda *_: app.stop())

@@ -9,6 +9,7 @@ from floorwatch.detect.gate import Event
 from floorwatch.detect.verdict import Verdict
 from floorwatch.home import events, orders, views
 from floorwatch.home.clock import Moment
+from floorwatch.home.contacts.calls import Call, Request, Result
 from floorwatch.home.home import Home
 from floorwatch.home.memory import Stored, StoredAlarm
 from floorwatch.home.room import SensorReport
@@ -26,6 +27,7 @@ class Flat:
     def __init__(self, **rules):
         self.rules = Rules(**{"node": "flat12", "rooms": ("bed", "hall"), "model": "m1", "broker": True} | rules)
         self.at, self.wall, self.events = 1000.0, 1.8e9, []
+        self.calls, self.service = [], lambda request: Result(receipt="r")
         self._offsets = itertools.count()
         self.start(Stored())
 
@@ -34,8 +36,20 @@ class Flat:
         return Moment(self.at, self.wall)
 
     def told(self, caused):
+        """Each request to a contact is put to `service`. With no result from it, the request hangs."""
         self.events += caused
+        for request in [event for event in caused if isinstance(event, Request)]:
+            if result := self.service(request):
+                if isinstance(request, Call) and not result.trouble:
+                    self.calls.append((self.wall, request))
+                self.told(self.home.contact_report(request, result, self.now))
         return caused
+
+    def press(self, call, button):
+        return self.told(self.home.contact_answer(call.contact, call.buttons[button], self.now))
+
+    def delivered(self, contact=None, purpose="alarm"):
+        return [call for _, call in self.calls if contact in (None, call.contact) and call.purpose == purpose]
 
     def start(self, stored=None, retained=()):
         """With no `stored`, neither the disk nor the broker has answered yet."""
@@ -43,7 +57,7 @@ class Flat:
         if stored is not None:
             self.told(self.home.restore_from_disk(stored, self.now))
             self.told(self.home.restore_from_broker(retained, self.now))
-        self.told(self.home.broker_report(self.now, reachable=True))
+        self.told(self.home.broker_report(self.now, reachable=self.rules.broker))
         for room in self.rules.rooms:
             self.sensor(room, HEARING)
 

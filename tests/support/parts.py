@@ -217,7 +217,7 @@ class Box(Process):
         folder.mkdir(exist_ok=True)
         self.config, self.state, self.log_file = folder / "config.toml", folder / "state", folder / "log"
         self.broker, self.port, self.control = broker, free_port(), Control(self.state)
-        self.environment = {"HOME": str(folder), "PULSE_SERVER": "unix:/nonexistent"}
+        self.environment = {"HOME": str(folder), "PULSE_SERVER": "unix:/nonexistent", "no_proxy": "127.0.0.1"}
         self.configure()
 
     def configure(self, *, sensors=(("bedroom", "floor", 1),), mqtt="", web="", more=""):

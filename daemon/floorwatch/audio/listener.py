@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable
 
 from floorwatch.arrays import Floats
+from floorwatch.audio.own_sound import OwnSound
 from floorwatch.audio.sensor_health import SensorHealth
 from floorwatch.detect.detector import Detector
 from floorwatch.detect.gate import Meter
@@ -27,6 +28,7 @@ class RoomListener:
     def __init__(self, name: str, profile: RoomProfile, on_verdict: Callable[[str, Verdict, float], None]) -> None:
         self.name, self._profile, self._on_verdict = name, profile, on_verdict
         self.health = SensorHealth()
+        self.own_sound = OwnSound()  # a box with a speaker gives its rooms one that they share
         self.noise_db: float | None = None
         self._detector: Detector | None = None
         self._levels = RoomLevels()
@@ -111,6 +113,9 @@ class RoomListener:
         try:
             for verdict in step():
                 impact_at = self._ended_at - (self._frames / self._rate_hz - verdict.event.offset_s)
+                is_first = verdict.waiting or not verdict.suspect
+                if is_first and self.own_sound.explains(verdict, impact_at, self._profile.model.front):
+                    continue
                 self._on_verdict(self.name, verdict, impact_at)
                 if verdict.moving:
                     self.health.heard_movement(impact_at)

@@ -2,13 +2,15 @@
 
 import click
 
-from floorwatch.cli import alarms, backup, box, recordings, report, teaching
+from floorwatch.cli import alarms, backup, box, contacts, recordings, report, teaching
 from floorwatch.cli.group import PlainErrors
 
 
 @click.group(
     cls=PlainErrors,
-    commands=[command for each in (recordings, teaching, box, alarms, backup, report) for command in each.COMMANDS],
+    commands=[
+        command for each in (recordings, teaching, box, contacts, alarms, backup, report) for command in each.COMMANDS
+    ],
 )
 @click.version_option(package_name="floorwatch")
 def main() -> None:

@@ -74,6 +74,11 @@ def _print_status(now: Any) -> None:
     click.echo(f"{now['node']}: {standing}; {broker[now['broker']]}")
     for reason in now["reasons"]:
         click.echo(f"  {reason['message']}")
+    for contact in now["contacts"]:
+        way = "can be reached" if contact["reachable"] else f"not reachable ({contact['trouble'] or 'not tried yet'})"
+        click.echo(
+            f"{contact['name']} ({contact['channel']}): {way}; test answered: {contact['test_answered'] or 'never'}"
+        )
     flags = "; away" * activity["away"] + "; INACTIVE" * activity["inactive"]
     click.echo(f"last movement: {activity['last_movement'] or 'none yet'}{flags}")
     for room in now["rooms"]:

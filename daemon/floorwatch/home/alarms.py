@@ -28,12 +28,15 @@ class Entry:
     alarm: OpenAlarm
     impact_at: float
     remind_at: float
+    calling_since: float = 0  # when it was opened, or its wait ended
+    opened_by: Raised | Reopened | None = None  # None after a restart
     number: int = 0  # in the order of raising
     restored: bool = False  # raised before the last start
     waits_until: float | None = None  # for the resident to cancel
     taken_at: float | None = None
     closed: ClosedAlarm | None = None
     closed_at: float = 0
+    closed_for_all: bool = False  # its closing was meant for every room that heard the fall
     labelled: bool = False
 
 
@@ -98,11 +101,12 @@ class Alarms:
     ) -> Entry:
         """`wait_s` counts from the impact, so a suspect's own wait is part of it."""
         now = self._journal.now
-        entry = self.open[alarm.id] = Entry(alarm, impact_at, now.at + self._remind_s, next(self._numbers))
+        entry = self.open[alarm.id] = Entry(alarm, impact_at, now.at + self._remind_s)
+        entry.number = next(self._numbers)
         if impact_at + wait_s > now.at:
             entry.waits_until = impact_at + wait_s
             alarm.cancel_until = now.time_of(entry.waits_until)
-        self._journal.add(Raised(**about(alarm), by=by, loud=loud or not alarm.test))
+        self._tell_opened(entry, Raised(**about(alarm), by=by, loud=loud or not alarm.test))
         return entry
 
     def take(self, entry: Entry, by: str, note: str = "") -> None:
@@ -118,15 +122,20 @@ class Alarms:
         self._file(entry, ClosedAlarm(id=alarm.id, time=now.time, by=by, outcome=outcome, reopened=alarm.reopened))
         self._journal.add(Closed(**about(alarm), by=by, outcome=outcome, note=note))
 
+    def close_incident(self, entry: Entry, outcome: Outcome, by: str, note: str = "") -> None:
+        for each in self.of_incident(entry.alarm.incident):
+            self.close(each, outcome, by, note)
+            each.closed_for_all = True
+
     def reopen(self, entry: Entry, by: str) -> None:
         self._open_again(entry)
-        self._journal.add(Reopened(**about(entry.alarm), by=by))
+        self._tell_opened(entry, Reopened(**about(entry.alarm), by=by))
 
     def make_real(self, entry: Entry, by: str) -> None:
         """For a fall that went out as a test. It keeps its id, and gets an incident of its own."""
         self._open_again(entry)
         entry.alarm.test, entry.alarm.why_test, entry.alarm.incident = False, None, new_id()
-        self._journal.add(Raised(**about(entry.alarm), by=by, loud=True))
+        self._tell_opened(entry, Raised(**about(entry.alarm), by=by, loud=True))
 
     def end_waits(self) -> None:
         """Nobody can cancel any longer, so the phones are called."""
@@ -166,7 +175,7 @@ class Alarms:
             return None
         alarm = alarm.model_copy(update={"node": self._journal.node, "cancel_until": None})
         entry = Entry(alarm, now.at_of(alarm.time), now.at + self._remind_s, restored=True, labelled=labelled)
-        entry.number = next(self._numbers)
+        entry.number, entry.calling_since = next(self._numbers), entry.impact_at
         if alarm.taken_time and alarm.taken_time <= now.time:  # with a clock that is wrong, the phones had better ring
             entry.taken_at = now.at_of(alarm.taken_time)
         self.closed.pop(alarm.id, None)
@@ -193,8 +202,13 @@ class Alarms:
             entry.number = next(self._numbers)
         self.open = {entry.alarm.id: entry for entry in entries}
 
+    def _tell_opened(self, entry: Entry, change: Raised | Reopened) -> None:
+        entry.opened_by, entry.calling_since = change, self._journal.now.at
+        self._journal.add(change)
+
     def _end_wait(self, entry: Entry) -> None:
         if entry.waits_until is not None:
+            entry.calling_since = self._journal.now.at
             entry.waits_until = entry.alarm.cancel_until = None
             self._journal.add(AlarmUpdated(entry.alarm.model_copy()))
 
@@ -212,4 +226,5 @@ class Alarms:
         self.open[alarm.id] = entry  # as the newest
         entry.number, entry.remind_at = next(self._numbers), self._journal.now.at + self._remind_s
         entry.closed = entry.taken_at = alarm.taken_by = alarm.taken_time = None
+        entry.closed_for_all = False
         alarm.reopened += 1

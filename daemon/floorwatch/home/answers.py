@@ -32,8 +32,7 @@ def take(alarms: Alarms, order: Order, command: commands.Take) -> str:
 
 def ack(alarms: Alarms, order: Order, command: commands.Ack) -> str:
     entry = _open(alarms, order, command.id)
-    for each in alarms.of_incident(entry.alarm.incident) if command.all_rooms else [entry]:
-        alarms.close(each, "resolved", order.by, command.note)
+    (alarms.close_incident if command.all_rooms else alarms.close)(entry, "resolved", order.by, command.note)
     return f"Acknowledged {entry.alarm.id}."
 
 
@@ -63,8 +62,7 @@ def label(alarms: Alarms, entry: Entry, order: Order, command: commands.Label, n
     if command.label == "false":
         if closed:
             return ""
-        for each in alarms.of_incident(alarm.incident) if command.all_rooms else [entry]:
-            alarms.close(each, "false_alarm", order.by, command.note)
+        (alarms.close_incident if command.all_rooms else alarms.close)(entry, "false_alarm", order.by, command.note)
         return "Closed as a false alarm."
     if command.label == "real" and alarm.test:
         if alarm.cause != "fall" or now - entry.impact_at > TAKE_BACK_S:
@@ -88,18 +86,17 @@ def cancel(alarms: Alarms, order: Order, command: commands.Cancel, now: float) -
     if not waiting:
         called = any(not entry.alarm.test for entry in alarms.open.values())
         raise Refusal("it is too late to cancel: help has been called" if called else "no alarm is waiting")
-    for incident in dict.fromkeys(entry.alarm.incident for entry in waiting):
-        for entry in alarms.of_incident(incident):
-            alarms.close(entry, "cancelled", order.by)
+    for entry in waiting:
+        alarms.close_incident(entry, "cancelled", order.by)
     return "Cancelled. Nobody will be called."
 
 
 def inherit(alarms: Alarms, entry: Entry) -> None:
     """A suspect is raised long after another room's alarm for the same fall. An answer to that one covers it too."""
     others = [each for each in alarms.of_incident(entry.alarm.incident) if each is not entry]
-    closings = [each.closed for each in alarms.of_incident(entry.alarm.incident, closed=True) if each.closed]
-    if cancelled := next((closed for closed in closings if closed.outcome == "cancelled"), None):
-        alarms.close(entry, "cancelled", cancelled.by)
+    closings = [each.closed for each in alarms.of_incident(entry.alarm.incident, closed=True) if each.closed_for_all]
+    if closings and (closed := closings[0]):
+        alarms.close(entry, closed.outcome, closed.by)
     elif taker := next((each.alarm.taken_by for each in others if alarms.is_taken(each)), None):
         alarms.take(entry, taker)
 

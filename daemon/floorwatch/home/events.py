@@ -11,8 +11,11 @@ from pydantic import Field
 
 from floorwatch.detect.verdict import Verdict
 from floorwatch.home.clock import utc
+from floorwatch.home.contacts.calls import Request
 from floorwatch.home.messages import ClosedAlarm, Message, OpenAlarm, Outcome, Reason, ReasonCode, Window, WindowKind
 from floorwatch.home.orders import Order
+
+Prompt = Literal["heard", "heard_wait", "calling", "called", "nobody", "coming", "cancelled", "test"]
 
 
 class Change(Message):
@@ -113,6 +116,33 @@ class Stopped(Change):
     event: Literal["stopped"] = "stopped"
 
 
+class Called(Change):
+    """A contact's service has taken the first call about an alarm. That is not an answer."""
+
+    event: Literal["called"] = "called"
+    id: str
+    room: str
+    test: bool
+    contact: str
+
+
+class TestAnswered(Change):
+    event: Literal["test_answered"] = "test_answered"
+    id: str
+    room: str
+    by: str
+
+
+class Notice(Change):
+    """Something that the contacts are told, and that is no alarm."""
+
+    event: Literal["notice"] = "notice"
+    code: str
+    room: str | None
+    message: str
+    over: bool = Field(False, description="it says that an earlier notice with this code and room no longer holds")
+
+
 class CommandChange(Change):
     room: str
     by: str
@@ -134,7 +164,7 @@ class Refused(CommandChange):
 
 PublicEvent = (
     Raised | Taken | Closed | Reopened | Paused | Resumed | Unprotected | Protected | AwayChanged | InactivityChanged
-) | (Started | Stopped | Done | Refused)
+) | (Started | Stopped | Called | TestAnswered | Notice | Done | Refused)
 
 
 @dataclass(frozen=True)
@@ -193,4 +223,12 @@ class Answer:
     obeyed: bool
 
 
-Event = Change | Heard | Reminder | AlarmUpdated | Unsaved | Loaded | Delegated | Answer
+@dataclass(frozen=True)
+class Say:
+    """For the speaker."""
+
+    prompt: Prompt
+    name: str = ""  # of who is coming
+
+
+Event = Change | Heard | Reminder | AlarmUpdated | Unsaved | Loaded | Delegated | Answer | Request | Say

@@ -9,6 +9,8 @@ from floorwatch.home.alarms import Alarms
 from floorwatch.home.clock import Moment
 from floorwatch.home.commands import AboutAlarm, Refusal
 from floorwatch.home.commissioning import Commissioning
+from floorwatch.home.contacts.calls import Request, Result
+from floorwatch.home.contacts.contacts import Contacts
 from floorwatch.home.events import Event
 from floorwatch.home.inactivity import Inactivity, Quiet
 from floorwatch.home.journal import Journal
@@ -19,6 +21,7 @@ from floorwatch.home.orders import Order
 from floorwatch.home.protection import Protection
 from floorwatch.home.room import Room, SensorReport
 from floorwatch.home.rules import Rules
+from floorwatch.home.speech import Speech
 from floorwatch.home.suspects import Impact, Suspects
 
 RESTORE_PATIENCE_S = 10.0
@@ -36,6 +39,7 @@ class Home:
         self.suspects = Suspects(self.journal)
         self.inactivity = Inactivity(self.journal, rules.inactivity_hours)
         self.protection = Protection(self.journal)
+        self.contacts, self.speech = Contacts(self), Speech(self)
         self.broker_reachable = False
         self._awaited = {"disk", "broker"} if rules.broker else {"disk"}
         self._patience_ends_at = now.at + RESTORE_PATIENCE_S
@@ -89,6 +93,31 @@ class Home:
         self.journal.now, self.broker_reachable = now, reachable
         return self._conclude()
 
+    def contact_report(self, request: Request, result: Result, now: Moment) -> list[Event]:
+        self.journal.now = now
+        self.contacts.lines[request.contact].report(request, result)
+        return self._conclude()
+
+    def contact_answer(self, contact: str, code: str, now: Moment) -> list[Event]:
+        """A button was pressed, or someone would have us think so."""
+        self.journal.now = now
+        if order := self.contacts.answer(contact, code):
+            self._obey(order)
+        return self._conclude()
+
+    def speaker_report(self, now: Moment, *, works: bool) -> list[Event]:
+        """A resident who cannot be told how to cancel is not kept waiting."""
+        self.journal.now, self.speech.works = now, works
+        if not works:
+            self.alarms.end_waits()
+        return self._conclude()
+
+    def announce(self, words: str, now: Moment) -> list[Event]:
+        """Tells the contacts something, once and with no siren."""
+        self.journal.now = now
+        self.contacts.notifying.tell_once("announcement", words)
+        return self._conclude()
+
     def tick(self, now: Moment) -> list[Event]:
         """About once a second."""
         self.journal.now = now
@@ -112,7 +141,8 @@ class Home:
         self.journal.now, self._stopped = now, True
         self._heard_from(*self._awaited)
         self.journal.add(events.Stopped())
-        return self.journal.drain()
+        self.alarms.end_waits()  # nobody can cancel while the box is stopped
+        return self._conclude()
 
     def restore_from_disk(self, stored: Stored, now: Moment) -> list[Event]:
         """It may come at any time, even after commands: what this run has learned is never overwritten."""
@@ -122,6 +152,7 @@ class Home:
         for each in stored.alarms:
             self.alarms.restore(each.alarm, each.closed, labelled=each.labelled)
         self._after_restoring()
+        self.contacts.restore(memory)
         self.inactivity.restore(recall(memory, "flat", Quiet, Quiet()))
         for name, room in self.rooms.items():
             fresh, kept = room.commissioning, recall(memory, f"commissioning/{name}", Commissioning, Commissioning())
@@ -167,6 +198,7 @@ class Home:
             "last_run": LastRun(time=now.time, boot=self.rules.boot, stopped=self._stopped).model_dump(mode="json"),
             "flat": self.inactivity.kept.model_dump(mode="json"),
             "suspects": [impact.model_dump(mode="json") for impact in self.suspects.waiting()],
+            **(self.contacts.memory() if self.rules.contacts else {}),
             **{f"commissioning/{name}": r.commissioning.model_dump(mode="json") for name, r in self.rooms.items()},
         }
 
@@ -186,7 +218,8 @@ class Home:
         alarm = OpenAlarm(
             **known, incident=incident, node=self.rules.node, test=test, why_test=impact.window, sure=sure
         )
-        entry = self.alarms.raise_(alarm, impact.at, None, wait_s=0 if test else self.rules.cancel_s)
+        wait_s = self.rules.cancel_s if self.speech.works and not test else 0
+        entry = self.alarms.raise_(alarm, impact.at, None, wait_s=wait_s)
         answers.inherit(self.alarms, entry)
 
     def _obey(self, order: Order) -> None:
@@ -239,5 +272,10 @@ class Home:
     def _conclude(self) -> list[Event]:
         self.journal.request = None
         ways = {BROKER: self.broker_reachable} if self.rules.broker else {}
+        ways |= {name: line.reachable for name, line in self.contacts.lines.items()}
         self.protection.judge(self.rooms.values(), ways)
+        if self.rules.contacts:
+            self.contacts.update()
+        if self.rules.speaker:
+            self.speech.update()
         return self.journal.drain()

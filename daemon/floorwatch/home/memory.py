@@ -8,6 +8,7 @@ from pydantic import AwareDatetime, BaseModel, TypeAdapter, ValidationError
 from floorwatch.home.messages import ClosedAlarm, OpenAlarm
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class LastRun(BaseModel):
     stopped: bool
 
 
-def recall(memory: dict[str, Any], key: str, shape: type[T], otherwise: T) -> T:
+def recall(memory: dict[str, Any], key: str, shape: type[T], otherwise: U) -> T | U:
     """One remembered value. A damaged one costs only itself."""
     try:
         return TypeAdapter(shape).validate_python(memory[key])

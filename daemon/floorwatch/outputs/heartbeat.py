@@ -13,15 +13,20 @@ STEADY_S = 30.0
 
 
 def call(settings: config.Heartbeat) -> None:
-    """The URL is a secret, so an error names only its host."""
-    import http.client
-    import urllib.request
+    """Raises FloorwatchError. The URL is a secret, so an error names only its host."""
+    from floorwatch.outputs.web_request import Unreachable, request
 
+    address = settings.address()
     try:
-        urllib.request.urlopen(str(settings.url), timeout=10).close()
-    except (OSError, http.client.HTTPException) as error:
-        cause = getattr(error, "reason", type(error).__name__)
-        raise FloorwatchError(f"the heartbeat to {settings.url.host} failed ({cause})") from error
+        with request(str(address)) as response:
+            body = response.read().strip()
+    except Unreachable as error:
+        raise FloorwatchError(f"the heartbeat failed: {error}") from None
+    if not response.ok:
+        raise FloorwatchError(f"the heartbeat to {address.host} failed, with status {response.status}")
+    # Healthchecks answers 200 to these as well, and counts neither.
+    if cause := {b"OK (not found)": "knows no such address", b"OK (rate limited)": "is called too often"}.get(body):
+        raise FloorwatchError(f"the heartbeat failed: {address.host} {cause}")
 
 
 class Heartbeat(Output):

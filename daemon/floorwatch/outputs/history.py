@@ -137,6 +137,10 @@ def _action(change: events.Change) -> tuple[str, str] | None:
             return "on the way", by
         case events.Closed(by=str(by)):
             return CLOSINGS[change.outcome], by
+        case events.Called():
+            return "called", change.contact
+        case events.TestAnswered():
+            return "test answered", change.by
         case events.Reopened(by=str(by)):
             return "reopened", by
         case events.Paused(window=window) if window.kind == "pause":

@@ -13,6 +13,7 @@ from floorwatch.detect.gate import Meter
 from floorwatch.detect.room import SENSITIVITY_STEPS
 from floorwatch.home import views
 from floorwatch.home.commissioning import Commissioning
+from floorwatch.home.contacts.contacts import ContactStatus
 from floorwatch.home.messages import Activity, Health, Reason, State
 from floorwatch.outputs.commissioning import Commissioner, Result
 from floorwatch.outputs.hub import Hub, now
@@ -46,6 +47,9 @@ class Status(BaseModel):
     ready: bool
     broker: bool | None  # whether alarms can be delivered; None with no broker configured
     heartbeat: bool  # one is configured, so somebody will know if the box dies
+    contacts: list[ContactStatus]
+    speaker: bool
+    cancel_s: float
     keep_clips_days: float
     activity: Activity
     rooms: list[RoomStatus]
@@ -63,6 +67,9 @@ def status(config: Config, hub: Hub, listeners: Mapping[str, RoomListener], comm
         ready=views.ready(home),
         broker=home.broker_reachable if config.mqtt else None,
         heartbeat=config.heartbeat is not None,
+        contacts=home.contacts.statuses(),
+        speaker=home.rules.speaker,
+        cancel_s=home.rules.cancel_s,
         keep_clips_days=config.clips.keep_days,
         activity=home.inactivity.message(),
         rooms=[_room(hub, name, listeners.get(name), commissioner) for name in home.rooms],
