@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain, count, islice
 
-from floorwatch.home.events import AlarmUpdated, Closed, Raised, Reminder, Reopened, Taken, about
+from floorwatch.home.events import AlarmUpdated, Closed, Noted, Raised, Reminder, Reopened, Taken, about
 from floorwatch.home.journal import Journal
-from floorwatch.home.messages import ClosedAlarm, OpenAlarm, Outcome
+from floorwatch.home.messages import ClosedAlarm, Note, OpenAlarm, Outcome
 from floorwatch.ids import find_id, new_id
 
 INCIDENT_S = 2.0  # sensors that hear a fall within this time heard the same one
@@ -18,6 +18,7 @@ MAX_OPEN_TESTS = 20
 MAX_SHOWN = 100  # past this, only the newest are listed and repeated, or a storm would choke the broker
 MAX_CLOSED = 1000
 CLOSED_SHOWN = 20
+NOTES_SHOWN = 5  # of one alarm; the history has them all
 BOX = "floorwatch"  # who closes a test that lapses
 
 
@@ -112,6 +113,7 @@ class Alarms:
     def take(self, entry: Entry, by: str, note: str = "") -> None:
         now = self._journal.now
         entry.taken_at, entry.alarm.taken_by, entry.alarm.taken_time = now.at, by, now.time
+        self._keep_note(entry, by, note)
         self._journal.add(Taken(**about(entry.alarm), by=by, note=note))
 
     def is_taken(self, entry: Entry) -> bool:
@@ -119,6 +121,7 @@ class Alarms:
 
     def close(self, entry: Entry, outcome: Outcome, by: str, note: str = "") -> None:
         alarm, now = entry.alarm, self._journal.now
+        self._keep_note(entry, by, note)
         self._file(entry, ClosedAlarm(id=alarm.id, time=now.time, by=by, outcome=outcome, reopened=alarm.reopened))
         self._journal.add(Closed(**about(alarm), by=by, outcome=outcome, note=note))
 
@@ -136,6 +139,11 @@ class Alarms:
         self._open_again(entry)
         entry.alarm.test, entry.alarm.why_test, entry.alarm.incident = False, None, new_id()
         self._tell_opened(entry, Raised(**about(entry.alarm), by=by, loud=True))
+
+    def add_note(self, entry: Entry, by: str, note: str) -> None:
+        self._keep_note(entry, by, note)
+        self._journal.add(Noted(id=entry.alarm.id, room=entry.alarm.room, by=by, note=note))
+        self._journal.add(AlarmUpdated(entry.alarm.model_copy(), entry.closed))
 
     def end_waits(self) -> None:
         """Nobody can cancel any longer, so the phones are called."""
@@ -212,7 +220,14 @@ class Alarms:
             entry.waits_until = entry.alarm.cancel_until = None
             self._journal.add(AlarmUpdated(entry.alarm.model_copy()))
 
+    def _keep_note(self, entry: Entry, by: str, text: str) -> None:
+        if text:
+            notes = (*entry.alarm.notes, Note(time=self._journal.now.time, by=by, text=text))[-NOTES_SHOWN:]
+            entry.alarm.notes = notes
+            entry.closed = entry.closed and entry.closed.model_copy(update={"notes": notes})
+
     def _file(self, entry: Entry, closed: ClosedAlarm) -> None:
+        closed.notes = entry.alarm.notes = closed.notes or entry.alarm.notes
         entry.closed, entry.closed_at = closed, self._journal.now.at_of(closed.time)
         entry.waits_until = entry.alarm.cancel_until = None
         self.closed[closed.id] = self.open.pop(closed.id)

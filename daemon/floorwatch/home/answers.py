@@ -55,6 +55,15 @@ def reopen(alarms: Alarms, order: Order, command: commands.Reopen, now: float) -
     return _reopen(alarms, entry, order.by)
 
 
+def add_note(alarms: Alarms, order: Order, command: commands.AddNote) -> str:
+    if not (entry := named(alarms, order, command.id)):
+        raise Refusal(f"no recent alarm in {order.room} has the id '{command.id}'")
+    if not command.note:
+        raise Refusal("the note is empty")
+    alarms.add_note(entry, order.by, command.note)
+    return "The note is kept."
+
+
 def label(alarms: Alarms, entry: Entry, order: Order, command: commands.Label, now: float) -> str:
     """What a label does to the alarm itself. The words are empty if it does nothing."""
     alarm, closed, had_label = entry.alarm, entry.closed, entry.labelled

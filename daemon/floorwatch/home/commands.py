@@ -73,6 +73,12 @@ class Reopen(AboutAlarm):
     command: Literal["reopen"] = "reopen"
 
 
+class AddNote(AboutAlarm):
+    """Adds `note` to an alarm, open or lately closed, for everyone who sees it."""
+
+    command: Literal["note"] = "note"
+
+
 class Label(AboutAlarm):
     """Teaches the room. `false` also closes the alarm; `real` and `undo` take that back."""
 
@@ -128,4 +134,4 @@ class DeleteClip(Command):
     id: Text
 
 
-Remote = Take | Ack | AckAll | Reopen | Label | Cancel | Help | Test | Pause | Resume | Away | Sensitivity
+Remote = Take | Ack | AckAll | Reopen | AddNote | Label | Cancel | Help | Test | Pause | Resume | Away | Sensitivity

@@ -64,6 +64,14 @@ class Reopened(AlarmChange):
     event: Literal["reopened"] = "reopened"
 
 
+class Noted(Change):
+    event: Literal["noted"] = "noted"
+    id: str
+    room: str
+    by: str
+    note: str
+
+
 class Paused(Change):
     """A window has opened, or a pause has got a new end."""
 
@@ -162,9 +170,9 @@ class Refused(CommandChange):
     late: bool
 
 
-PublicEvent = (
-    Raised | Taken | Closed | Reopened | Paused | Resumed | Unprotected | Protected | AwayChanged | InactivityChanged
-) | (Started | Stopped | Called | TestAnswered | Notice | Done | Refused)
+_AboutAlarms = Raised | Taken | Closed | Reopened | Noted | Called | TestAnswered
+_AboutTheFlat = Paused | Resumed | Unprotected | Protected | AwayChanged | InactivityChanged | Notice
+PublicEvent = _AboutAlarms | _AboutTheFlat | Started | Stopped | Done | Refused
 
 
 @dataclass(frozen=True)

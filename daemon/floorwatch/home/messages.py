@@ -28,6 +28,12 @@ class Message(BaseModel):
         return self.model_dump_json(by_alias=True)
 
 
+class Note(BaseModel):
+    time: AwareDatetime
+    by: str
+    text: str
+
+
 class OpenAlarm(BaseModel):
     id: str = Field(description="a random UUID, the same on every repeat")
     incident: str = Field(description="shared by the sensors that heard one fall")
@@ -45,6 +51,7 @@ class OpenAlarm(BaseModel):
     taken_by: str | None = Field(None, description="who last said that they are on their way")
     taken_time: AwareDatetime | None = None
     reopened: int = Field(0, description="how often it has been opened again")
+    notes: tuple[Note, ...] = Field((), description="the latest five, oldest first")
 
 
 class ClosedAlarm(BaseModel):
@@ -53,6 +60,7 @@ class ClosedAlarm(BaseModel):
     by: str
     outcome: Outcome
     reopened: int = Field(0, description="how often it had been opened again by then")
+    notes: tuple[Note, ...] = ()
 
 
 class Alarm(OpenAlarm, Message):

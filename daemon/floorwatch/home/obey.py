@@ -32,6 +32,8 @@ def obey(home: "Home", order: Order) -> str | Delegated:
             return answers.ack_all(alarms, order, command)
         case commands.Reopen():
             return answers.reopen(alarms, order, command, now)
+        case commands.AddNote():
+            return answers.add_note(alarms, order, command)
         case commands.Label():
             if not (entry := answers.named(alarms, order, command.id)):
                 return Delegated(order, None, "")  # a near miss, or an alarm that only the history remembers

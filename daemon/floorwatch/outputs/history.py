@@ -60,6 +60,8 @@ class History(Output):
             room = getattr(event, "room", self._hub.home.rules.rooms[0])
             entry = (event.time.timestamp(), room, getattr(event, "id", None), *action)
             self._writer.write(lambda db: history.add_action(db, *entry))
+        if isinstance(event, events.Taken | events.Closed | events.Noted) and event.note:
+            self._writer.write(partial(_record_note, event))
 
     def flush(self) -> None:
         if self._unsaved and self._loaded:  # any sooner, it would overwrite what has not been read
@@ -124,8 +126,12 @@ def _record(change: events.AlarmChange, db: sqlite3.Connection) -> None:
     history.save_alarm(db, change.alarm, closed)
     if isinstance(change, events.Raised):
         history.amend(db, change.id, raised_time=change.time.timestamp(), answered_time=None)
-    elif isinstance(change, events.Taken | events.Closed) and change.note:
-        history.amend(db, change.id, note=change.note)
+
+
+def _record_note(change: events.Taken | events.Closed | events.Noted, db: sqlite3.Connection) -> None:
+    """The alarm's row has its latest note, and its story has them all."""
+    history.amend(db, change.id, note=change.note)
+    history.add_action(db, change.time.timestamp(), change.room, change.id, f"noted: {change.note}", change.by)
 
 
 def _action(change: events.Change) -> tuple[str, str] | None:

@@ -72,6 +72,7 @@ def save_alarm(db: sqlite3.Connection, alarm: OpenAlarm, closed: ClosedAlarm | N
     values = alarm.model_dump(exclude={"node", "cancel_until"}) | {
         "time": alarm.time.timestamp(),
         "taken_time": alarm.taken_time and alarm.taken_time.timestamp(),
+        "notes": json.dumps([note.model_dump(mode="json") for note in alarm.notes]),
         "open": closed is None,
         "cleared_time": closed and closed.time.timestamp(),
         "cleared_by": closed and closed.by,

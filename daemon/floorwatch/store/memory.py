@@ -53,7 +53,7 @@ def remove_unsent(db: sqlite3.Connection, seq: int, payload: str) -> None:
 
 
 def _alarm(row: sqlite3.Row, node: str) -> StoredAlarm:
-    fields = dict(row) | history.times(row) | {"node": node}
+    fields = dict(row) | history.times(row) | {"node": node, "notes": json.loads(row["notes"])}
     closed = None
     if not row["open"]:
         closed = ClosedAlarm.model_validate(fields | {"time": fields["cleared_time"], "by": fields["cleared_by"] or ""})

@@ -29,6 +29,7 @@ ALTER TABLE events ADD COLUMN taken_time REAL;
 ALTER TABLE events ADD COLUMN taken_by TEXT;
 ALTER TABLE events ADD COLUMN outcome TEXT;
 ALTER TABLE events ADD COLUMN reopened INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE events ADD COLUMN notes TEXT NOT NULL DEFAULT '[]';
 UPDATE events SET raised_time = time WHERE kind = 'alarm';
 UPDATE events SET cause = 'test', why_test = 'requested'
     WHERE id IN (SELECT event FROM actions WHERE action = 'test requested');
