@@ -27,6 +27,9 @@ def test_a_restart_keeps_what_was_heard_and_who_is_coming():
     flat.wait(3)
     assert flat.state().alarms == before
     assert before[0].after == "still"
+    flat.restart(off_s=3600)
+    flat.wait(1)
+    assert flat.state().alarms[0].after is None
 
 
 @pytest.mark.parametrize("disk_first", [True, False])

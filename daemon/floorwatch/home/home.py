@@ -25,6 +25,8 @@ from floorwatch.home.speech import Speech
 from floorwatch.home.suspects import Impact, Suspects
 
 RESTORE_PATIENCE_S = 10.0
+# The longest that the box may have been off for an alarm to stay `still`. After a crash, the last sign of life is old.
+RESTART_S, CRASH_S = 60.0, 660.0
 BROKER = "the broker"
 
 
@@ -160,6 +162,9 @@ class Home:
         last = recall(memory, "last_run", LastRun, LastRun(time=now.time, boot=self.rules.boot, stopped=True))
         off_since = last.time if "last_run" in memory else None
         self.journal.add(events.Started(off_since=off_since, clean=last.stopped, rebooted=last.boot != self.rules.boot))
+        if (now.time - last.time).total_seconds() > (RESTART_S if last.stopped else CRASH_S):
+            for room in self.rooms.values():
+                room.was_off(now.at)
         for impact in recall(memory, "suspects", list[Impact], []):  # nobody heard whether a walk followed
             if not self.alarms.find(impact.id):
                 self._raise(impact.model_copy(update={"at": now.at_of(impact.time)}), sure=False)
