@@ -13,7 +13,7 @@ import pytest
 from floorwatch import find_falls
 from floorwatch.audio import capture
 from floorwatch.audio.sensor_config import Sensor
-from tests.support import sounds
+from tests.support import sounds, streams
 from tests.support.streams import LOGIN, RATE, HttpMicrophone, RtspServer
 
 QUIET = sounds.hiss(60, rate=RATE)
@@ -131,6 +131,13 @@ def test_a_fall_crosses_the_network_and_the_password_shows_nowhere(listen, serve
     reader = Path(f"/proc/{room.capture._process.pid}")
     assert b"s3cr3t" not in (reader / "cmdline").read_bytes() + (reader / "environ").read_bytes()
     assert "127.0.0.1" in caplog.text and "s3cr3t" not in caplog.text
+
+
+def test_a_slow_sensor_over_http_is_heard_at_once(listen, serve, monkeypatch, caplog):
+    monkeypatch.setattr(streams, "RATE", 500)
+    room = listen(url=serve(HttpMicrophone(QUIET)).url)
+    room.until(lambda: room.heard_s > 1, 10)
+    assert (room.starts, room.stops, "trained for" in caplog.text) == ([500], [], True)
 
 
 def test_a_stalled_or_lost_stream_is_a_problem_and_recovers(listen, serve, tmp_path):

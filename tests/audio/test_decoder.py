@@ -132,6 +132,16 @@ def test_a_voice_memo_and_a_video_are_found_in_a_folder(encode, cli, tmp_path):
     assert len({row["file"] for row in result.rows if abs(row["offset_s"] - FALL_S) < 0.1}) == 2
 
 
+def test_the_first_sound_on_a_pipe_is_not_held_back(encode, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with open(pipe, "r+b", buffering=0) as writer:  # noqa: PTH123
+        writer.write(encode("wav", to_pipe=True)[: RATE // 2])
+        (watchdog := threading.Timer(20, writer.close)).start()
+        with Recording(str(pipe)) as recording:
+            assert len(next(recording.blocks())) and not writer.closed
+        watchdog.cancel()
+
+
 def test_a_silent_video_and_a_playlist_are_refused(encode, tmp_path):
     with pytest.raises(FloorwatchError, match="no sound track"):
         read(tmp_path, encode("video", "-an"))

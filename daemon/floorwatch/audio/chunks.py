@@ -11,6 +11,7 @@ from typing import IO, NamedTuple
 
 MAX_CHUNK_BYTES = 1 << 24  # of any chunk but the sound's
 UNKNOWN_BYTES = 1 << 31, 1 << 32  # writers to a pipe state about this much, and mean "unknown"
+PACKET_BYTES = 1 << 19  # read from a file at a time; few enough to stay in the cache
 START_BYTES = 28  # enough to recognise any layout
 CHUNK_NAME = re.compile(rb"[A-Za-z_][\w ]{3}")
 
@@ -49,6 +50,7 @@ class Lookahead:
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file, self._ahead = file, b""
+        self.is_live = not file.seekable()
 
     @property
     def position(self) -> int:
@@ -81,11 +83,16 @@ class Part:
 
     def __init__(self, source: Lookahead, layout: Layout, header: bytes, form: bytes, stated: int) -> None:
         self._source, self._layout, self._header = source, layout, header
-        self.format: str | None = None  # FFmpeg's name for it, where the header does not say
+        # FFmpeg's name for the format, where it gets the samples without their header. It would read big-endian ones
+        # as little-endian, and wait for 64 kB of a live WAV's integers, to look for S/PDIF in them.
+        self.format: str | None = None
         self.options = {"ignore_length": "1"} if layout is WAV else {}
-        self.takes_packet_size = layout in (WAV, WAVE64)
-        if layout is BIG_ENDIAN_WAV:  # FFmpeg would read its samples as little-endian, so it gets them bare
-            self._header, (self.format, self.options) = b"", _bare_format(form)
+        if layout is not AIFF:
+            name, options = _bare_format(form, layout.head.format[0])
+            if layout is BIG_ENDIAN_WAV or (source.is_live and name in ("u8", "s16le", "s24le", "s32le")):
+                self._header, self.format, self.options = b"", name, options
+        if layout in (WAV, WAVE64) and not source.is_live:
+            self.options["max_size"] = str(PACKET_BYTES)
         self._left, self._padding = stated, -stated % layout.align
         self._length_is_wrong = self._ended = False
 
@@ -172,11 +179,11 @@ def _layout_of(source: Lookahead) -> Layout | None:
     return next((layout for layout in LAYOUTS if layout.start.match(source.peek(START_BYTES))), None)
 
 
-def _bare_format(form: bytes) -> tuple[str, dict[str, str]]:
-    """FFmpeg's name and options for the samples that a big-endian `fmt ` chunk describes."""
-    tag, channels, rate_hz, _, frame_bytes, _, extended_tag = struct.unpack_from(">HHIIHH8xI", form.ljust(28, b"\0"))
-    bits = 8 * frame_bytes // max(1, channels)
-    names = {1: "u8" if bits == 8 else f"s{bits}be", 3: f"f{bits}be", 6: "alaw", 7: "mulaw"}
+def _bare_format(form: bytes, order: str) -> tuple[str, dict[str, str]]:
+    """FFmpeg's name and options for the uncompressed samples that a `fmt ` chunk describes."""
+    tag, channels, rate_hz, frame_bytes, extended_tag = struct.unpack_from(f"{order}HHI4xH10xI", form.ljust(28, b"\0"))
     if tag == 0xFFFE:
         tag = extended_tag >> 16 or extended_tag
-    return names.get(tag, f"big-endian format {tag}"), {"sample_rate": str(rate_hz), "ch_layout": f"{channels}C"}
+    bits, end = 8 * frame_bytes // max(1, channels), "be" if order == ">" else "le"
+    names = {1: "u8" if bits == 8 else f"s{bits}{end}", 3: f"f{bits}{end}", 6: "alaw", 7: "mulaw"}
+    return names.get(tag, f"WAV format {tag}"), {"sample_rate": str(rate_hz), "ch_layout": f"{channels}C"}

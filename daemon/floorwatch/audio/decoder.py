@@ -10,9 +10,8 @@ from typing import IO, Any
 
 import av
 
-from floorwatch.audio.chunks import Lookahead, next_part
+from floorwatch.audio.chunks import PACKET_BYTES, Lookahead, next_part
 
-PACKET_BYTES = 1 << 19  # of a WAV file; few enough to stay in the cache
 OPTIONS = {
     "protocol_whitelist": "none",  # a playlist must not make FFmpeg open other files, or the network
     "max_probe_packets": "1",  # or it holds back 32 packets of any 16-bit WAV, to look for DTS in them
@@ -20,6 +19,7 @@ OPTIONS = {
 JOINED_START = re.compile(rb"ID3[\x02-\x04]\x00|fLaC[\x00\x80]\x00")  # where these stand, FFmpeg expects a frame
 STUMBLE_BYTES = 1 << 17  # how far past such a header it may get before it fails
 SIGNATURE_BYTES = 12
+ANALYSE_US = "100000"  # of a live stream, before its first sound is given
 LOST_S = 0.05  # a longer leap in the timestamps is sound that is missing
 
 
@@ -27,22 +27,27 @@ class UnreadableError(Exception):
     """FFmpeg cannot open this, or finds no sound in it."""
 
 
-def decode(file: IO[bytes], on_damage: Callable[[str], None]) -> Generator[av.AudioFrame, None, None]:
+def decode(
+    file: IO[bytes], on_damage: Callable[[str], None], *, endless: bool = False
+) -> Generator[av.AudioFrame, None, None]:
     """Every frame of an unbuffered file or pipe. Skips what is damaged, and tells `on_damage` the cause.
 
-    WAV and AIFF are decoded as they arrive. Other formats may need to seek, so a pipe is first read to its end.
+    WAV and AIFF are decoded as they arrive. Other formats may need to seek, so a pipe is first read to its end, unless
+    it is `endless`.
     """
     source, pipe = Lookahead(file), not file.seekable()
     if not source.peek(1):
         raise UnreadableError("the file is empty")
     while part := next_part(source):
-        options = part.options | ({"max_size": str(PACKET_BYTES)} if part.takes_packet_size and not pipe else {})
-        with _open(part, part.format, options) as container:
-            for packet in _packets(container, on_damage):
-                yield from _frames(packet, on_damage)
+        with _open(part, part.format, part.options) as container:
+            yield from frames_of(container, on_damage)
         while part.read(PACKET_BYTES):
             on_damage("its sound cannot be read to the end")
     if not source.peek(1):
+        return
+    if endless:
+        with _open(source, options={"analyzeduration": ANALYSE_US}) as container:
+            yield from frames_of(container, on_damage)
         return
     with ExitStack() as stack:
         if pipe:
@@ -52,6 +57,12 @@ def decode(file: IO[bytes], on_damage: Callable[[str], None]) -> Generator[av.Au
         start: int | None = 0 if pipe else source.position
         while start is not None:
             start = yield from _decode_from(file, start, on_damage)
+
+
+def frames_of(container: av.container.InputContainer, on_damage: Callable[[str], None]) -> Iterator[av.AudioFrame]:
+    """Those of its first sound track."""
+    for packet in _packets(container, on_damage):
+        yield from _frames(packet, on_damage)
 
 
 def _decode_from(

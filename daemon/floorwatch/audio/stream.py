@@ -1,33 +1,21 @@
-"""An RTSP or HTTP audio stream, as the reader process reads it. FFmpeg, through PyAV, receives and decodes it."""
+"""A network stream, as the reader process reads it: in blocks, with its losses marked and its delay watched."""
 
 import math
 import queue
 import threading
 import time
-from collections.abc import Iterator
 from itertools import chain
 
 import av
 
+from floorwatch.audio.decoder import LOST_S
+from floorwatch.audio.network import StreamError, receive
 from floorwatch.audio.reader import BLOCK_S, Block
 from floorwatch.errors import CodedError
 from floorwatch.names import check_limits
 
-OPEN_S, STALL_S = 4.0, 3.0
 LAG_S, CATCH_UP_S = 1.0, 3.0  # a stream may be this far behind for this long
 DRIFT = 0.005  # a lag that grew more slowly than this is the sensor's clock, and no fault of the network
-LOST_S = 0.05  # a longer leap in the timestamps is sound that is missing
-ADVICE = "check the sensor's power and the network"
-OPTIONS = {
-    "protocol_whitelist": "http,https,rtp,rtsp,tcp,tls,udp",
-    "format_whitelist": "aac,aiff,au,flac,flv,matroska,mov,mp3,mpegts,ogg,rtsp,s16be,wav",  # no playlists: they lag
-    "analyzeduration": "100000",  # microseconds
-    "max_probe_packets": "1",
-}
-SCHEME_OPTIONS = {
-    "rtsp": {"rtsp_flags": "prefer_tcp", "allowed_media_types": "audio"},
-    "http": {"ignore_length": "1", "seekable": "0"},  # a live WAV cannot know its length
-}
 
 
 class Lag:
@@ -64,10 +52,11 @@ class Stream:
 
     def __init__(self, url: str, label: str, channels: int) -> None:
         self.name = label
-        self._container = self._connect(url)
-        self._frames = self._decode()
-        if not (first := next(self._frames, None)):
-            raise self._trouble("no_frames", f"ended at once; {ADVICE}")
+        self._frames = receive(url)
+        try:
+            first = next(self._frames)
+        except StreamError as error:
+            raise self._trouble("no_card", str(error)) from error
         self.rate_hz: int = first.sample_rate
         self.channels: int = first.layout.nb_channels
         try:
@@ -97,49 +86,18 @@ class Stream:
         self.block_s = 0 if self._held else BLOCK_S
         return Block(b"".join(block.samples for block in blocks), blocks[-1].ended_at, first.after_loss)
 
-    def _connect(self, url: str) -> av.container.InputContainer:
-        options = OPTIONS | SCHEME_OPTIONS[url[:4]]
-        if url.startswith("https"):
-            import ssl
-
-            authorities = ssl.get_default_verify_paths().cafile  # the FFmpeg in PyAV does not know this system's
-            options |= {"tls_verify": "1"} | ({"ca_file": authorities} if authorities else {})
-        try:
-            container = av.open(url, "r", container_options=options, timeout=(OPEN_S, STALL_S))
-        except (av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError) as error:
-            raise self._trouble("no_card", "refused the login; check the user and password in the url") from error
-        except av.error.ExitError as error:
-            raise self._trouble("no_card", f"does not answer; {ADVICE}") from error
-        except av.FFmpegError as error:  # only `strerror` is free of the password
-            raise self._trouble("no_card", f"cannot be opened ({error.strerror}); {ADVICE}, and the url") from error
-        if not (container.streams.audio and container.streams.audio[0].codec_context):
-            raise self._trouble("no_card", "holds no sound that can be decoded; check the url")
-        return container
-
-    def _decode(self) -> Iterator[av.AudioFrame]:
-        try:
-            for packet in self._container.demux(self._container.streams.audio[0]):
-                try:
-                    yield from packet.decode()
-                except av.FFmpegError:  # the next frame's timestamp shows the loss
-                    continue
-        except av.error.ExitError as error:
-            raise self._trouble("no_frames", f"has stopped sending; {ADVICE}") from error
-        except av.FFmpegError as error:
-            raise self._trouble("no_frames", f"was lost ({error.strerror}); {ADVICE}") from error
-
     def _receive(self, first: av.AudioFrame) -> None:
         ending: CodedError | None = self._trouble("no_frames", "changed its format, or cannot be decoded")
         try:
             ending = self._pass_on(first)
-            self._container.close()
-        except CodedError as error:
-            ending = error
+            self._frames.close()
+        except StreamError as error:
+            ending = self._trouble("no_frames", str(error))
         finally:
             self._arrived.put(ending)
 
     def _pass_on(self, first: av.AudioFrame) -> CodedError | None:
-        """Until the stream ends or lags. A new connection is the one way to be rid of a delay."""
+        """Until the stream lags. A new connection is the one way to be rid of a delay."""
         floats, lag = av.AudioResampler("flt", first.layout, self.rate_hz), Lag()
         position_s, expected_s = 0.0, None
         for frame in chain([first], self._frames):
@@ -153,9 +111,9 @@ class Stream:
                 samples = bytes(converted.planes[0])[: 4 * self.channels * converted.samples]
                 self._arrived.put(Block(samples, now - lag.seconds, after_loss))
             if lag.too_late(now):
-                words = f"lags by {lag.seconds:.0f} s; check the Wi-Fi, and that the sensor states its true rate"
-                return None if lag.is_drift(now) else self._trouble("no_frames", words)
-        return self._trouble("no_frames", f"has ended; {ADVICE}")
+                break
+        words = f"lags by {lag.seconds:.0f} s; check the Wi-Fi, and that the sensor states its true rate"
+        return None if lag.is_drift(now) else self._trouble("no_frames", words)
 
     def _trouble(self, code: str, words: str) -> CodedError:
         return CodedError(code, f"the stream from {self.name} {words}")
