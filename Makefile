@@ -4,10 +4,10 @@ HA_OLDEST_PYTHON ?= python3.12
 CORPUS ?= ../shared/corpus
 BIN := .venv/bin
 RTSP_SERVER := gir1.2-gst-rtsp-server-1.0 gstreamer1.0-plugins-base gstreamer1.0-plugins-good python3-gi
-TEST_PACKAGES := $(RTSP_SERVER) chromium ffmpeg git libasound2-plugins libatomic1 libportaudio2 mosquitto \
-	openssl prometheus pulseaudio pulseaudio-utils systemd
+TEST_PACKAGES := $(RTSP_SERVER) alsa-utils chromium espeak-ng ffmpeg git libasound2-plugins libatomic1 libportaudio2 \
+	mosquitto openssl prometheus pulseaudio pulseaudio-utils systemd
 
-.PHONY: demo test test-live test-offline lint soak test-ntfy test-homeassistant test-packages model evaluate study bench arm-wheels docs/schema.json
+.PHONY: demo test test-live test-offline lint soak test-ntfy test-homeassistant test-packages training-packages model evaluate study bench lock arm-wheels docs/schema.json
 
 demo: .venv/box
 	$(BIN)/floorwatch demo
@@ -39,13 +39,14 @@ test-homeassistant: .venv/dev .venv-ha/ready .venv-ha-oldest/ready test-packages
 	HA_PYTHON_BIN=$(CURDIR)/.venv-ha/bin/python $(BIN)/pytest -q -m homeassistant
 	HA_PYTHON_BIN=$(CURDIR)/.venv-ha-oldest/bin/python $(BIN)/pytest -q -m homeassistant
 
-model: .venv/dev
+model: .venv/dev training-packages
 	$(BIN)/floorwatch-train train $(CORPUS) --out models/floorwatch_models/default
 
-evaluate: .venv/dev
-	$(BIN)/floorwatch-train evaluate $(CORPUS) --retrain-shots 1
+evaluate: .venv/dev training-packages
+	$(BIN)/floorwatch-train evaluate $(CORPUS)
+	$(BIN)/floorwatch-train evaluate $(CORPUS) --model models/floorwatch_models/default --set-aside --work runs/set-aside
 
-study: .venv/dev
+study: .venv/dev training-packages
 	$(BIN)/floorwatch-train search $(CORPUS) --trials 12 --pairs 8000
 	$(BIN)/floorwatch-train study $(CORPUS)
 
@@ -53,16 +54,26 @@ bench: .venv/box test-packages
 	$(BIN)/pip install -q auditok openwakeword==0.4.0 pytest
 	$(BIN)/python -m benchmarks $(CORPUS) $(PARTS)
 
-# Fails unless everything that a box needs has a wheel for 64-bit Arm.
+# What a box installs, for every platform. It keeps the versions that still fit; UPGRADE=--upgrade takes the newest.
+lock: | $(BIN)/pip
+	$(BIN)/pip install -q uv
+	echo 'hatchling>=1.27' | $(BIN)/uv pip compile -q pyproject.toml - --extra apprise --universal --python-version 3.11 \
+		--generate-hashes --no-annotate --custom-compile-command 'make lock' $(UPGRADE) -o deploy/requirements.lock
+
+# Fails unless everything that a box needs has a wheel for 64-bit Arm, under Debian 12's Python and Debian 13's.
 arm-wheels: | $(BIN)/pip
-	$(BIN)/pip install -q --dry-run --ignore-installed --target build/arm --only-binary :all: \
-		$(foreach glibc,2_28 2_27 2_17,--platform manylinux_$(glibc)_aarch64) --platform manylinux2014_aarch64 .
+	for python in 3.11 3.13; do $(BIN)/pip install -q --dry-run --ignore-installed --target build/arm --only-binary :all: \
+		$(foreach glibc,2_34 2_28 2_27 2_26 2_17,--platform manylinux_$(glibc)_aarch64) --platform manylinux2014_aarch64 \
+		--python-version $$python --require-hashes -r deploy/requirements.lock || exit; done
 
 docs/schema.json: .venv/box
 	$(BIN)/python -m floorwatch.home.schema > $@
 
 test-packages:
 	scripts/need-packages $(TEST_PACKAGES)
+
+training-packages:
+	scripts/need-packages espeak-ng
 
 $(BIN)/pip:
 	$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/need-packages python3 python3-venv

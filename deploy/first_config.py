@@ -1,36 +1,80 @@
-"""Writes the installer's first config, and only if floorwatch accepts it."""
+"""Writes the installer's first config, and only if floorwatch accepts it.
 
-import json
+usage: first_config.py CONFIG_FOLDER STATE_FOLDER [--OPTION[=VALUE]...]    (install.sh lists the options)
+"""
+
+import shutil
 import sys
-import tempfile
 from pathlib import Path
 
-from floorwatch.config import load_config
-from floorwatch.errors import FloorwatchError
+from answers import CONFIG, Answers, new_password, with_topic
+from questions import ask
 
-path, state_dir, node, room, device, broker, username, network_page = sys.argv[1:]
-host, _, port = broker.partition(":") if broker.count(":") == 1 else (broker, "", "")
-tables = {
-    "# docs/config.md describes every key.": {"node": node, "state_dir": state_dir},
-    "[mqtt]": {
-        "host": host,
-        "port": int(port) if port.isdecimal() else port,
-        "username": username,
-        "tls": port == "8883",
-    },
-    "[web]": {"host": "0.0.0.0" if network_page else "127.0.0.1"},
-    "[[sensor]]": {"room": room, "device": device},
-}
-text = "\n".join(
-    f"{title}\n" + "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in keys.items() if value)
-    for title, keys in tables.items()
-    if any(keys.values())
-)
-with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".toml") as draft:
-    print(text, file=draft, flush=True)
+from floorwatch.errors import FloorwatchError
+from floorwatch.settings import read_text
+
+OF_A_ROOM = {"room", "device", "usb_port", "channel", "url"}
+OF_A_CONTACT = {"pushover", "ntfy", "ntfy_token", "webhook", "apprise", "after_s"}
+SECRET = {"url", "heartbeat"} | OF_A_CONTACT - {"after_s"}
+
+
+def read_options(answers: Answers, options: list[str]) -> None:
+    for option in options:
+        flag, has_value, value = option.partition("=")
+        key = flag.removeprefix("--").replace("-", "_")
+        if key in SECRET and value.startswith("@"):
+            value = read_text(Path(value[1:])).strip()
+        if key in OF_A_ROOM:  # with one room, the options may come in any order
+            if not answers.sensors or (key == "room" and "room" in answers.sensors[-1]):
+                answers.sensors.append({})
+            _set_once(answers.sensors[-1], key, value, f"{flag} was given twice for one room; put --room before each")
+        elif key == "contact":
+            answers.contacts.append({"name": value})
+        elif key in OF_A_CONTACT:
+            if not answers.contacts:
+                raise FloorwatchError(f"{flag} goes after the --contact that it is for")
+            value = with_topic(value) if key == "ntfy" else value
+            _set_once(answers.contacts[-1], key, value, f"{flag} was given twice for one contact")
+        elif key == "ca_file":
+            answers.authority = read_text(Path(value))
+        elif key == "network_page":
+            answers.page_password = new_password()
+        else:
+            setattr(answers, key, value if has_value else True)
+
+
+def _set_once(table: dict[str, str], key: str, value: str, refusal: str) -> None:
+    if key in table:
+        raise FloorwatchError(refusal)
+    table[key] = value
+
+
+def main(folder: Path, answers: Answers, options: list[str]) -> None:
+    read_options(answers, options)
+    if sys.stdin.isatty():
+        ask(answers)
+    elif answers.username:
+        answers.password = sys.stdin.readline().strip("\r\n")
+    if not (answers.node and answers.sensors):
+        raise FloorwatchError("a first install needs --node, --room, and --device or --url")
+    if answers.username and not answers.password:
+        raise FloorwatchError("no password was given for the broker")
+    if not answers.broker and (answers.username or answers.tls or answers.authority or answers.no_discovery):
+        raise FloorwatchError("--username, --tls, --ca-file and --no-discovery need --broker")
+    if mistake := answers.mistake():
+        raise FloorwatchError(mistake)
+    if (folder / CONFIG).exists():
+        shutil.copy2(folder / CONFIG, folder / f"{CONFIG}.old")
+    answers.write(folder)
+    for contact in answers.contacts:
+        if url := contact.get("ntfy"):
+            print(f"{contact['name']} must subscribe to this topic in the ntfy app, and keep it secret:\n  {url}")
+
+
+if __name__ == "__main__":
     try:
-        load_config(Path(draft.name))
+        main(Path(sys.argv[1]), Answers(state_dir=sys.argv[2]), sys.argv[3:])
     except FloorwatchError as error:
-        sys.exit(f"Error: {str(error).removeprefix(f'{draft.name}: ')}")
-Path(path).touch(0o640)
-Path(path).write_text(text, encoding="utf-8")
+        sys.exit(f"Error: {error}")
+    except (KeyboardInterrupt, EOFError):
+        sys.exit("\nStopped; nothing was set up.")

@@ -5,11 +5,11 @@ from itertools import permutations
 from typing import Annotated, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, SecretStr, field_validator, model_validator
+from pydantic import AfterValidator, Field, SecretStr, ValidationInfo, field_validator, model_validator
 
 from floorwatch.audio.devices import Fit, fit, stable_name
 from floorwatch.names import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ, checked_name
-from floorwatch.settings import Table
+from floorwatch.settings import SecretFile, Table, read_text
 
 MAX_ROOMS = 16
 CARD_RATE_HZ = 44100
@@ -24,7 +24,8 @@ class Sensor(Table):
     usb_port: str | None = None
     channel: int = Field(1, ge=1, le=MAX_CHANNELS)
     rate_hz: int = Field(CARD_RATE_HZ, ge=MIN_RATE_HZ, le=MAX_RATE_HZ)  # asked of a card first
-    url: SecretStr | None = None  # it may hold a password
+    url_file: SecretFile | None = None
+    url: SecretStr | None = Field(None, validate_default=True)  # it may hold a password
 
     @property
     def source(self) -> tuple[str, ...]:
@@ -53,7 +54,11 @@ class Sensor(Table):
 
     @field_validator("url")
     @classmethod
-    def _names_a_stream(cls, url: SecretStr | None) -> SecretStr | None:
+    def _names_a_stream(cls, url: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        if file := info.data.get("url_file"):
+            if url:
+                raise ValueError("give either url or url_file")
+            url = SecretStr(read_text(file))
         if url is None:
             return None
         text = url.get_secret_value().strip()
