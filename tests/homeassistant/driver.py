@@ -29,9 +29,10 @@ async def start(folder, broker_port, http_port, told):
     for component in ("homeassistant", "http", "mqtt"):
         assert await async_setup_component(hass, component, config)
     if not hass.config_entries.async_entries("mqtt"):
+        newer = {"subentries_data": []} if hasattr(config_entries, "ConfigSubentry") else {}
         entry = config_entries.ConfigEntry(
             domain="mqtt", title="broker", data={"broker": "127.0.0.1", "port": broker_port}, options={}, source="user",
-            version=1, minor_version=2, unique_id=None, discovery_keys={}, subentries_data=[],
+            version=1, minor_version=2, unique_id=None, discovery_keys={}, **newer,
         )  # fmt: skip
         await hass.config_entries.async_add(entry)
     if "automation" in config:

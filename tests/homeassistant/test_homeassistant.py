@@ -1,6 +1,7 @@
 """Discovery and the blueprint against a real Home Assistant. It waits on real timers, so it takes minutes."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -23,14 +24,22 @@ class HomeAssistant:
         blueprints.mkdir(parents=True)
         (folder / "configuration.yaml").touch()
         shutil.copy(sounds.REPO / "deploy/homeassistant/floorwatch.yaml", blueprints)
+        self.choose()
+
+    def choose(self, **changes):
         chosen = {"falls": [FALL], "troubles": [TROUBLE, "binary_sensor.flat12_bedroom_inactivity"], "second_after": 1}
-        chosen |= {"first": "notify.first", "second": "notify.second"}
-        (folder / "automation.json").write_text(
-            json.dumps({"use_blueprint": {"path": "floorwatch.yaml", "input": chosen}})
-        )
+        chosen |= {"first": "notify.first", "second": "notify.second", "second_name": "Ben"} | changes
+        automation = {"id": "falls", "use_blueprint": {"path": "floorwatch.yaml", "input": chosen}}
+        (self.folder / "automation.json").write_text(json.dumps(automation))
+        return self
+
+    def tap(self, note, title):
+        (action,) = (each["action"] for each in note["data"]["actions"] if each["title"] == title)
+        self.ask(event="mobile_app_notification_action", data={"action": action})
 
     def start(self):
-        python, driver = sounds.REPO / ".venv-ha/bin/python", Path(__file__).with_name("driver.py")
+        python = sounds.REPO / os.environ.get("HA_PYTHON_BIN", ".venv-ha/bin/python")
+        driver = Path(__file__).with_name("driver.py")
         with (self.folder / "log").open("a") as log:
             command = [python, driver, self.folder, str(self.broker.port), str(free_port())]
             self.process = subprocess.Popen(
@@ -69,7 +78,7 @@ def home(tmp_path, broker):
     assert not [
         line
         for line in lines
-        if "rror" in line and not re.search("MQTT server|'value_json' is undefined|Erroneous JSON", line)
+        if "rror" in line and not re.search("MQTT server|notify.renamed|'value_json' is undefined|Erroneous JSON", line)
     ]
 
 
@@ -92,6 +101,13 @@ def test_entities_and_buttons(box, card, home):
     assert home.entity("event.flat12_bedroom_fall_event")["event_type"] == "fall"
     home.becomes("sensor.flat12_bedroom_heard_afterwards", "still")
     assert len(home.told("Test")) == 1
+    home.press("on_my_way")
+    home.becomes("sensor.flat12_bedroom_answered_by", "Home Assistant")
+    home.ask(service="number.set_value", data={"entity_id": "number.flat12_bedroom_sensitivity", "value": 1})
+    home.becomes("number.flat12_bedroom_sensitivity", "1")
+    home.becomes("binary_sensor.flat12_bedroom_protected", "on")
+    home.press("i_am_fine")
+    wait_for(lambda: "too late to cancel" in box.log)
     home.press("false_alarm")
     home.becomes(FALL, "off")
     wait_for(lambda: box.events("--room", "bedroom")[0]["label"] == "false")
@@ -110,6 +126,27 @@ def test_entities_and_buttons(box, card, home):
     assert -90 < float(home.entity(noise)["state"]) < -50
 
 
+def test_a_renamed_phone_stops_nobody_and_a_test_reaches_everyone_once(box, broker, home):
+    box.start()
+    home.choose(first="notify.renamed", second_after=0).start().becomes(FALL, "off")
+    box.test_alarm()
+    wait_for(lambda: home.told("Test", "second"))
+    home.press("call_for_help")
+    note = wait_for(lambda: home.told("HELP", "second"))[0]
+    assert len(note["data"]["tag"].encode()) <= 64
+    home.tap(note, "On my way")
+    wait_for(lambda: home.told("Ben is on the way", "second"))
+    home.stop()
+    home.start().becomes(FALL, "on")
+    time.sleep(6)  # for Home Assistant to say that it is online
+    broker.restart()
+    time.sleep(15)
+    home.becomes(FALL, "on")
+    assert not home.told("Test", "second") and not home.told("HELP", "second")
+    home.tap(note, "False alarm")
+    wait_for(lambda: home.told("False alarm", "second"))
+
+
 def test_an_untold_alarm_notifies_after_every_restart_and_an_acknowledged_one_never(box, broker, card, home):
     box.listen()
     home.start().becomes(FALL, "off")
@@ -120,16 +157,17 @@ def test_an_untold_alarm_notifies_after_every_restart_and_an_acknowledged_one_ne
     broker.restart()  # and forgets everything
     home.start()
     box.start()
-    note = wait_for(lambda: home.told("FALL: flat12, bedroom"), 30)[0]["data"]
-    assert (note["push"]["sound"]["critical"], note["channel"]) == (1, "alarm_stream")
+    note = wait_for(lambda: home.told("FALL: flat12, bedroom"), 30)[0]
+    assert (note["data"]["push"]["sound"]["critical"], note["data"]["channel"]) == (1, "alarm_stream")
 
     box.kill()  # a dead box must not hide its alarm, or stop the reminders
     home.stop()
     home.start()
     wait_for(lambda: len(home.told("FALL")) >= 2 and home.told("FALL", "second"), 130)
     box.listen()
-    home.ask(event="mobile_app_notification_action", data={"action": note["actions"][0]["action"]})
+    home.tap(note, "Resolved")
     home.becomes(FALL, "off")
+    wait_for(lambda: home.told("Resolved", "second"))
 
     home.stop()
     broker.restart()
@@ -138,7 +176,7 @@ def test_an_untold_alarm_notifies_after_every_restart_and_an_acknowledged_one_ne
     assert not home.told("FALL")
 
 
-def test_a_deaf_offline_or_silent_box_is_warned_of(box, card, home, broker):
+def test_a_deaf_offline_or_silent_box_is_warned_of(box, card, home, subscribe):
     box.listen()
     home.start().becomes(TROUBLE, "off")
     card.silence()
@@ -152,18 +190,7 @@ def test_a_deaf_offline_or_silent_box_is_warned_of(box, card, home, broker):
     home.becomes(TROUBLE, "off")
     box.freeze()
     # Still `online` by the broker's word, so only the missed heartbeats tell.
-    keep_online = [
-        "mosquitto_pub",
-        "-h",
-        "127.0.0.1",
-        "-p",
-        str(broker.port),
-        "-t",
-        "floorwatch/flat12/availability",
-        "-m",
-        "online",
-    ]
     time.sleep(45)
-    subprocess.run(keep_online, check=True)
+    subscribe().client.publish("floorwatch/flat12/availability", "online", 1).wait_for_publish(5)
     home.becomes(TROUBLE, "off")
     home.becomes(TROUBLE, "unavailable", 60)

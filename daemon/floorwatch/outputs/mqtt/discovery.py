@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from floorwatch import __version__
+from floorwatch.detect.room import SENSITIVITY_STEPS
 from floorwatch.outputs.mqtt.topics import Topics
 
 HEARTBEAT_S = 30
@@ -42,6 +43,10 @@ def payload(node: str, room: str) -> str:
             "json_attributes_template": "{{ {'id': value_json.alarms[0].id if value_json.alarms else ''} | to_json }}",
             "command_template": "{{ {" + fields + ", 'id': this.attributes.id, 'by': 'Home Assistant'} | to_json }}",
         }
+
+    def plain_button(name: str, word: str) -> dict[str, Any]:
+        press = json.dumps({"command": word, "by": "Home Assistant"})
+        return {"platform": "button", "name": name, "command_topic": command, "payload_press": press}
 
     components: dict[str, dict[str, Any]] = {
         "fall": flag(state, "value_json.fall")
@@ -97,14 +102,37 @@ def payload(node: str, room: str) -> str:
             "command_topic": command,
             "command_template": "{{ {'command': 'away', 'on': value == 'ON', 'by': 'Home Assistant'} | to_json }}",
         },
+        "answer": {
+            "platform": "sensor",
+            "name": "Answered by",
+            "state_topic": state,
+            "value_template": "{% set open = value_json.alarms | rejectattr('test') | list %}"
+            "{{ (open[0].taken_by if open else value_json.closed[0].by if value_json.closed else '') or 'nobody' }}",
+        },
+        "protected": flag(topics.info, "value_json.protected")
+        | {
+            "name": "Protected",
+            "availability_topic": topics.availability,
+            "json_attributes_topic": topics.info,
+            "json_attributes_template": "{{ {'ready': value_json.ready, 'reasons': value_json.reasons} | to_json }}",
+        },
+        "sensitivity": {
+            "platform": "number",
+            "name": "Sensitivity",
+            "entity_category": "config",
+            "min": SENSITIVITY_STEPS[0],
+            "max": SENSITIVITY_STEPS[-1],
+            "state_topic": state,
+            "value_template": "{{ value_json.sensitivity }}",
+            "command_topic": command,
+            "command_template": "{{ dict(command='sensitivity', step=value | int, by='Home Assistant') | to_json }}",
+        },
+        "take": button("On my way", "'command': 'take'"),
+        "cancel": plain_button("I am fine", "cancel"),
+        "help": plain_button("Call for help", "help"),
         "ack": button("Acknowledge", "'command': 'ack'"),
         "false_alarm": button("False alarm", "'command': 'label', 'label': 'false'"),
-        "test": {
-            "platform": "button",
-            "name": "Test",
-            "command_topic": command,
-            "payload_press": json.dumps({"command": "test", "by": "Home Assistant"}),
-        },
+        "test": plain_button("Test", "test"),
     }
     return json.dumps(
         {
