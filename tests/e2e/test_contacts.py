@@ -145,7 +145,7 @@ def test_every_alarm_reaches_a_contact_and_none_calls_after_it_was_closed(box, c
     box.listen()
     for _ in range(count // 4):
         hook.fault, pushover.fault = (rng.choice([None, "hang", 429, 500, 503]) for _ in range(2))
-        card.play(sounds.scene(12, falls=[0.6, 3.4, 6.2, 9]))
+        card.play(sounds.scene(11.5, falls=[1.6, 4.4, 7.2, 10]))
         batch = {alarm["id"] for alarm in wait_for(lambda: len(alarms(box)) == 4 and alarms(box), 20)}
         time.sleep(rng.uniform(0.05, 0.5))
         if rng.random() < 0.5:

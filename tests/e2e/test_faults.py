@@ -71,6 +71,7 @@ def test_damaged_files_are_named_and_the_broker_keeps_the_alarm(box, card, ear):
         (box.state / name).write_bytes(b"not a database" * 500)
     box.listen()
     wait_for(lambda: {"history_damaged", "enrolment_damaged"} <= ear.codes())
+    assert not healthy(ear) and [reason["code"] for reason in box.status()["reasons"]] == ["uncalibrated"]
     second = a_fall_goes_out(card, ear)
     assert [message.body["status"] for message in ear.on("state")].count("clear") == 1  # before the first fall
     assert {event["id"] for event in box.events() if event["open"]} == {first, second}

@@ -51,6 +51,14 @@ def test_a_stale_copy_reopens_no_alarm_loses_none_and_leaves_away_alone(stale, d
     assert flat.last(events.Started).seq > seq
 
 
+@pytest.mark.parametrize("disk_first", [True, False])
+def test_a_storm_comes_back_in_its_order(disk_first):
+    flat = Flat()
+    alarms = [flat.fall() for _ in range(150)]
+    restore(flat, flat.disk(), flat.broker(), disk_first=disk_first)
+    assert flat.open() == alarms
+
+
 def test_a_slow_disk_holds_up_no_alarm_and_overwrites_nothing():
     flat = Flat()
     old = flat.fall()

@@ -22,7 +22,7 @@ HUM_LEAK_DB = 55.0  # what is this far under a hum may be only what was left of 
 NO_ROOM_DB = -80.0  # under a hum, a floor below this is only the card's own noise
 DAY_S = 86400.0
 RUG_DB = 10.0
-WAITING = Finding(code="no_frames", message="waiting for the sound card")
+WAITING = Finding(code="no_frames", message="waiting for the sensor")
 STEPS_A_DAY, USUAL_DAYS, LOW_DAYS = 20, 3, 2
 
 
@@ -151,7 +151,7 @@ class SensorHealth:
         if self.clipped_lately(now) and self._clipped_at - self._clipping_since >= PATIENCE_S:
             found["clipping"] = "the input is overloaded all the time; lower the gain, or check the cable"
         if self._starved or (len(self._losses) == 3 and now - self._losses[0] < 60):
-            found["lost_audio"] = "sound keeps being lost; the box is overloaded, or the card or its hub is faulty"
+            found["lost_audio"] = "sound keeps being lost; the box is overloaded, or the card, hub or network is faulty"
         return [Finding(code=code, message=words) for code, words in found.items()]
 
     def notices(self, now: float) -> list[Finding]:
@@ -159,7 +159,7 @@ class SensorHealth:
         if self._losses and now - self._losses[-1] < 600:
             found["lost_audio"] = "some sound was lost in the last ten minutes"
         if len(self._dropouts) == 3 and now - self._dropouts[0] < 3600:
-            found["card_unstable"] = "the sound card keeps dropping out; check its plug, hub and power supply"
+            found["card_unstable"] = "the sensor keeps dropping out; check its plug, hub, network and power supply"
         if self.habits.low_days >= LOW_DAYS:
             found["footsteps_faint"] = (
                 "footsteps have been much fainter for days; is the sensor still on the bare floor?"

@@ -1,7 +1,7 @@
 """An alarm's life: raised, perhaps taken, closed by a person, and perhaps reopened."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain, count, islice
 
@@ -203,9 +203,12 @@ class Alarms:
         elif not entry and closed.id not in self.closed:
             self._closed_elsewhere[closed.id] = closed
 
-    def put_in_order(self) -> None:
-        """After restoring, which may have come later than a new alarm."""
-        entries = sorted(self.open.values(), key=lambda entry: (not entry.restored, entry.number))
+    def put_in_order(self, on_disk: Iterable[str] = ()) -> None:
+        """After restoring. Oldest are those on the disk, in its order; then those that only the broker had."""
+        places = {alarm_id: place for place, alarm_id in enumerate(on_disk)}
+        entries = sorted(
+            self.open.values(), key=lambda e: (not e.restored, places.get(e.alarm.id, len(places)), e.number)
+        )
         for entry in entries:
             entry.number = next(self._numbers)
         self.open = {entry.alarm.id: entry for entry in entries}

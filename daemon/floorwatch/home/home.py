@@ -153,7 +153,7 @@ class Home:
         self.journal.seq = max(self.journal.seq, recall(memory, "seq", int, 0))
         for each in stored.alarms:
             self.alarms.restore(each.alarm, each.closed, labelled=each.labelled)
-        self._after_restoring()
+        self._after_restoring(each.alarm.id for each in stored.alarms)
         self.contacts.restore(memory)
         self.inactivity.restore(recall(memory, "flat", Quiet, Quiet()))
         for name, room in self.rooms.items():
@@ -253,8 +253,8 @@ class Home:
         self.journal.add(events.Done(**fields) if obeyed else events.Refused(**fields, late=order.late))
         self.journal.add(events.Answer(order, words, obeyed))
 
-    def _after_restoring(self) -> None:
-        self.alarms.put_in_order()
+    def _after_restoring(self, on_disk: Iterable[str] = ()) -> None:
+        self.alarms.put_in_order(on_disk)
         for entry in self.alarms.open.values():
             self._ensure_room(entry.alarm.room)
         self.journal.add(events.Unsaved())

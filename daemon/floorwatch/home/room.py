@@ -28,7 +28,7 @@ class SensorReport:
     calibration_lost: Finding | None = None  # it hears, but decides without its lessons
 
 
-STARTING = SensorReport([Finding(code="no_frames", message="waiting for the sound card")])
+STARTING = SensorReport([Finding(code="no_frames", message="waiting for the sensor")])
 NOT_CONFIGURED = SensorReport([Finding(code="not_configured", message="this room has left the config")])
 
 

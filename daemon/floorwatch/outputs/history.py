@@ -21,6 +21,7 @@ from floorwatch.store.snippet import Snippet
 from floorwatch.store.writer import Callbacks, Writer
 
 SAVE_S = 600.0  # rarely, to spare the SD card
+DISK_PATIENCE_S = 0.5
 NEAR_MISS_EVERY_S = 10.0  # so that their clips are too scattered to follow speech
 NEAR_MISS_BURST = 3
 CLOSINGS: dict[Outcome, str] = {
@@ -39,6 +40,9 @@ class History(Output):
         self.settled = threading.Event()  # the disk has been read, or has failed
         self._loaded = self._unsaved = False
         self._save_at = 0.0
+        self._unwritten: list[Callable[[], None]] = []  # what waits for the present batch of events to be saved
+        self._unconfirmed: dict[Callable[[], None], float] = {}  # with the time at which each gives up waiting
+        hub.when_saved = self._unwritten.append
         self._allowance: dict[str, tuple[float, float]] = {}
 
     def start(self) -> None:
@@ -68,11 +72,20 @@ class History(Output):
             self._unsaved, self._save_at = False, now().at + SAVE_S
             values = self._hub.memory()
             self._writer.write(lambda db: memory.remember(db, values), key="memory")
+        while self._unwritten:
+            self._unconfirmed[then := self._unwritten.pop(0)] = now().at + DISK_PATIENCE_S
+            self._writer.write(lambda _: None, then=partial(self._hub.inbox.post, partial(self._confirm, then)))
 
     def tick(self, now: Moment) -> None:
         self._writer.check(now.at)
         self._unsaved |= now.at >= self._save_at
         self.flush()
+        for then in [then for then, until in self._unconfirmed.items() if now.at >= until]:
+            self._confirm(then)
+
+    def _confirm(self, then: Callable[[], None]) -> None:
+        if self._unconfirmed.pop(then, None):
+            then()
 
     def _load(self, db: sqlite3.Connection) -> None:
         """On the writer's thread."""

@@ -58,6 +58,8 @@ class Hub:
         self.home, self.inbox, self.notices = Home(rules, now()), inbox, notices or Notices()
         self.instance = uuid.uuid4().hex[:12]
         self.outputs: list[Output] = []
+        # The history replaces this, so that nobody is told "done" of what a power cut could still undo.
+        self.when_saved: Callable[[Callable[[], None]], None] = lambda then: then()
         self._handlers: dict[type[Command], Callable[[Any, Delegated], str | Future[str]]] = {}
         self._answers: dict[Order, Future[str]] = {}
         self._untold: deque[Event] = deque()
@@ -126,7 +128,7 @@ class Hub:
             self._start_work(event)
         elif isinstance(event, Answer) and (answer := self._answers.pop(event.order, None)):
             if event.obeyed:
-                answer.set_result(event.words)
+                self.when_saved(lambda: answer.set_result(event.words))
             else:
                 answer.set_exception(Refusal(event.words))
 

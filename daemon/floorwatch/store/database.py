@@ -95,7 +95,8 @@ class Database:
 
     def _migrate(self, db: sqlite3.Connection) -> None:
         """All steps or none. The format is read again under the lock, since another process may have been quicker."""
-        db.execute("PRAGMA auto_vacuum = FULL")
+        if not self._format(db):
+            db.execute("PRAGMA auto_vacuum = FULL")
         with db:
             db.execute("BEGIN IMMEDIATE")
             for statement in ";".join(self._migrations[self._format(db) :]).split(";"):

@@ -1,0 +1,71 @@
+"""Labels in the running daemon, and the teacher's queue."""
+
+import threading
+
+import pytest
+
+from floorwatch.detect.detector import Detector
+from floorwatch.errors import FloorwatchError
+from floorwatch.home.commands import Label
+from floorwatch.home.events import Delegated
+from floorwatch.home.orders import Order
+from floorwatch.notices import Notices
+from floorwatch.store import history, lessons
+from floorwatch.store.snippet import Snippet
+from floorwatch.store.writer import Writer
+from floorwatch.teach.teacher import Teacher
+from tests.support import sounds
+from tests.support.parts import wait_for
+
+
+@pytest.fixture
+def teacher(tmp_path, model):
+    return Teacher(lessons.Lessons(tmp_path), model, Writer(history.open_history(tmp_path), Notices(), 7))
+
+
+def heard(tmp_path, profile, sound):
+    verdict = next(iter(Detector(profile, sounds.RATE).run([sound])))
+    with history.open_history(tmp_path).transaction(write=True) as db:
+        history.add_near_miss(db, "event-1", "bed", 1e9, verdict.score)
+        history.add_clip(db, "event-1", Snippet.of(verdict.event, profile.model.front))
+
+
+def label(teacher, word):
+    command = Label(id="even", label=word)
+    teacher.label(command, Delegated(Order("bed", command, "test"), None, "")).result(20)
+    return [lesson.kind for lesson in teacher.lessons.all()]
+
+
+def test_a_relabel_that_is_held_back_keeps_the_sound_though_the_clip_has_gone(teacher, tmp_path, profile):
+    heard(tmp_path, profile, sounds.scene(4, falls=[2]))
+    assert label(teacher, "real") == ["fall"]
+    with history.open_history(tmp_path).transaction(write=True) as db:
+        history.delete_clip(db, "event-1")
+    assert [label(teacher, word) for word in ("real", "false", "real", "undo")] == [["fall"], [], ["fall"], []]
+    assert not teacher.lessons.snippets("event-1")
+
+
+def test_a_relabel_that_fails_keeps_the_lesson(teacher, tmp_path, profile, monkeypatch):
+    heard(tmp_path, profile, sounds.scene(4, thuds=[2]))
+    assert label(teacher, "false") == label(teacher, "false") == ["normal"]
+    monkeypatch.setitem(lessons.MAX_SNIPPETS, "fall", 0)
+    with pytest.raises(FloorwatchError, match="at most"):
+        label(teacher, "real")
+    assert [lesson.kind for lesson in teacher.lessons.all()] == ["normal"]
+
+
+def test_lessons_that_are_deleted_under_the_daemon_are_missed(teacher, tmp_path, profile):
+    heard(tmp_path, profile, sounds.scene(4, falls=[2]))
+    news = []
+    teacher.start(["bed"], lambda room, profile: news.append(profile))
+    label(teacher, "real")
+    teacher.lessons.database.erase()
+    teacher.look()
+    wait_for(lambda: "deleted" in str(news[-1]))
+
+
+def test_a_full_queue_refuses_and_raises_nothing(teacher):
+    go_on = threading.Event()
+    jobs = [teacher.run(go_on.wait) for _ in range(60)]
+    assert "try again" in str(jobs[-1].exception(0))
+    go_on.set()
