@@ -4,8 +4,10 @@ import contextlib
 import logging
 import os
 import queue
+import select
 import selectors
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from functools import partial
@@ -64,6 +66,13 @@ class Inbox(_Jobs):
     def post(self, work: Work) -> None:
         super().post(work)
         self._wake()
+
+    def work_until(self, done: Callable[[], bool], within_s: float) -> None:
+        """For a daemon whose loop has ended, and that has a few last things to see through."""
+        ends_at = time.monotonic() + within_s
+        while not done() and (left_s := ends_at - time.monotonic()) > 0:
+            if select.select([self._read_end], [], [], min(left_s, 0.1))[0]:
+                self._work(0)
 
     def _wake(self) -> None:
         with contextlib.suppress(BlockingIOError):

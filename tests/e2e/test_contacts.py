@@ -3,6 +3,7 @@
 import json
 import random
 import subprocess
+import sys
 import time
 
 import pytest
@@ -43,6 +44,17 @@ def test_a_fall_calls_within_two_seconds_though_another_contact_hangs(box, card,
     assert wait_for(lambda: carl.events("taken"))[0]["title"] == "Ben is on the way: flat12"
     story = [(action["action"], action["by"]) for action in box.events()[0]["actions"]]
     assert story == [("called", "Ben"), ("called", "Carl"), ("on the way", "Ben")]
+
+
+def test_a_daemon_that_is_stopped_during_the_wait_calls_before_it_goes(box, card, new_service):
+    program = "import floorwatch.outputs.speaker.speaker as s; s.play = lambda *_: None; import floorwatch.__main__"
+    box.configure(more=webhook("Anna", anna := new_service()) + '[speaker]\ndevice = "any"\ncancel_s = 60')
+    box.start(command=[sys.executable, "-c", program])
+    wait_for(lambda: box.room()["hearing"])
+    card.play(sounds.scene(3, falls=[1.6]))
+    assert wait_for(lambda: alarms(box))[0]["cancel_until"] and not anna.taken
+    box.stop()
+    assert len(anna.events("raised")) == 1
 
 
 def test_a_box_with_nobody_to_wake_says_so_and_its_heartbeat_stops(box, card, new_service):

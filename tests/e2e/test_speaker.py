@@ -10,7 +10,7 @@ def with_speaker(box, card, hook, device, more=""):
     with (box.config.parent / ".asoundrc").open("a") as asoundrc:
         server = card.environment["PULSE_SERVER"]
         asoundrc.write(
-            f'pcm.mouth {{ type pulse server "{server}" device floor hint {{ show on description "m" }} }}\n'
+            f'pcm.mouth {{ type pulse server "{server}" device {card.name} hint {{ show on description "m" }} }}\n'
         )
     contact = f'[[contact]]\nname = "Anna"\nwebhook = "{hook.url}"\n'
     return box.configure(more=f'{contact}[speaker]\ndevice = "{device}"\ncancel_s = 30\n{more}').listen()
@@ -30,6 +30,15 @@ def test_the_box_speaks_waits_and_does_not_take_its_own_voice_for_anything(box, 
     (told,) = wait_for(lambda: hook.taken)
     assert (told["code"], told["urgency"], box.events()[0]["outcome"]) == ("cancelled", "quiet", "cancelled")
     assert "speaker" not in ear.codes()
+
+
+def test_a_speaker_that_hangs_ends_the_wait(box, card, new_card, new_service):
+    other = new_card("other").start(noise=False)
+    with_speaker(box, other, hook := new_service(), "mouth")
+    other.freeze()
+    card.play(sounds.scene(2, falls=[0.6]))
+    wait_for(lambda: hook.events("raised"), 15)
+    assert "the speaker does not work" in box.log
 
 
 def test_a_broken_speaker_means_calling_at_once(box, card, ear, new_service):

@@ -1,6 +1,5 @@
 """Carries the home's requests to each contact's channel, and their results and answers back."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -18,8 +17,6 @@ from floorwatch.outputs.contacts.ntfy import Ntfy
 from floorwatch.outputs.contacts.pushover import Pushover
 from floorwatch.outputs.contacts.webhook import Webhook
 from floorwatch.outputs.hub import Hub, Output, now
-
-log = logging.getLogger(__name__)
 
 CHANNELS: dict[str, type[Channel]] = {"pushover": Pushover, "ntfy": Ntfy, "webhook": Webhook, "apprise": Apprise}
 REPEAT_S = 60.0
@@ -88,14 +85,12 @@ class Phones(Output):
     def __init__(self, contacts: Sequence[Contact], hub: Hub) -> None:
         self._hub = hub
         self._phones = {contact.name: Phone(contact, hub.notices) for contact in contacts}
-        self._under_way: dict[Request, tuple[threading.Thread, list[Result]]] = {}
+        self._under_way: set[Request] = set()
 
     def handle(self, event: Event) -> None:
         if isinstance(event, Call | Hush | Probe):
-            results: list[Result] = []
-            thread = threading.Thread(target=self._perform, args=(event, results), name="contact", daemon=True)
-            self._under_way[event] = thread, results
-            thread.start()
+            self._under_way.add(event)
+            threading.Thread(target=self._perform, args=(event,), name="contact", daemon=True).start()
 
     def flush(self) -> None:
         for name, phone in self._phones.items():
@@ -104,21 +99,16 @@ class Phones(Output):
 
     def close(self) -> None:
         """An alarm that was raised at the last moment still gets out."""
-        ends_at = time.monotonic() + CLOSING_S
-        while waiting := [request for request in self._under_way if not isinstance(request, Probe)]:
-            thread, results = self._under_way[waiting[0]]
-            thread.join(max(0.0, ends_at - time.monotonic()))
-            if not results:
-                break
-            self._report(waiting[0])
+        self._hub.inbox.work_until(lambda: all(isinstance(each, Probe) for each in self._under_way), CLOSING_S)
 
-    def _perform(self, request: Request, results: list[Result]) -> None:
-        results.append(self._phones[request.contact].perform(request))
-        self._hub.inbox.post(lambda: self._report(request))
+    def _perform(self, request: Request) -> None:
+        result = self._phones[request.contact].perform(request)
+        self._hub.inbox.post(lambda: self._report(request, result))
 
-    def _report(self, request: Request) -> None:
+    def _report(self, request: Request, result: Result) -> None:
         hub, name = self._hub, request.contact
-        hub.tell(hub.home.contact_report(request, self._under_way.pop(request)[1][0], now()))
+        self._under_way.discard(request)
+        hub.tell(hub.home.contact_report(request, result, now()))
         if trouble := hub.home.contacts.lines[name].trouble:
             hub.notices.report("contact_failing", f"{name} cannot be reached: {trouble}", about=name)
         else:

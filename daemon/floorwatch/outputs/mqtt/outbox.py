@@ -31,6 +31,9 @@ class Outbox:
         self._unnumbered: deque[Change] = deque()
         self._unsent: deque[Unsent] = deque()
 
+    def __len__(self) -> int:
+        return len(self._unnumbered) + len(self._unsent)
+
     def add(self, change: Change) -> None:
         self._unnumbered.append(change)
 

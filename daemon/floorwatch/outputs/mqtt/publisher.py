@@ -1,7 +1,6 @@
 """Keeps the broker's picture of this box true: alarms, retained state, and the events in order."""
 
 import contextlib
-import time
 from functools import partial
 from typing import Any
 
@@ -14,7 +13,6 @@ from floorwatch.home.memory import recall
 from floorwatch.home.messages import Activity, Alarm, Info, OpenAlarm, State
 from floorwatch.outputs.hub import Hub, Output, now
 from floorwatch.outputs.mqtt import discovery
-from floorwatch.outputs.mqtt.connection import delivered
 from floorwatch.outputs.mqtt.outbox import Outbox, Unsent
 from floorwatch.outputs.mqtt.retained import Place, remembered_places, topics_of
 from floorwatch.outputs.mqtt.session import Session
@@ -94,15 +92,14 @@ class MqttPublisher(Output):
         return {"published": sorted(self._places | self._current_places())}
 
     def close(self) -> None:
-        """The loop has ended, so the last events are sent from here. Those that do not get through stay on disk."""
-        self._states_at, ends_at = 0, time.monotonic() + CLOSING_S
-        self.flush()
-        may_send = self._session.connected and self._announced and now().at >= self._events_resume_at
-        while may_send and (event := self._outbox.next(float("inf"))) and (left_s := ends_at - time.monotonic()) > 0:
-            publish = self._session.connection.publish
-            if event is not self._in_flight and not delivered(publish(self._topics.events, event.payload), left_s):
-                break
-            self._outbox.remove(event)
+        """Events that do not get through in time stay on disk."""
+
+        def all_sent() -> bool:
+            self._states_at = 0
+            self.flush()
+            return not self._session.connected or not self._outbox or now().at < self._events_resume_at
+
+        self._hub.inbox.work_until(all_sent, CLOSING_S)
         self._session.connection.close()
 
     def connected(self) -> None:

@@ -37,6 +37,7 @@ def play(
     player = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
     assert player.stdout
     killer = threading.Timer(START_S, player.kill)
+    killer.daemon = True
     killer.start()
     try:
         news = json.loads(player.stdout.readline() or '{"trouble": "its card does not answer"}')
