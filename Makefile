@@ -81,12 +81,12 @@ $(BIN)/pip:
 
 .venv-ha/ready:
 	$(HA_PYTHON) -m venv .venv-ha
-	.venv-ha/bin/pip install -q homeassistant paho-mqtt
+	.venv-ha/bin/pip install -q homeassistant paho-mqtt aiohasupervisor
 	touch $@
 
 .venv-ha-oldest/ready:
 	$(HA_OLDEST_PYTHON) -m venv .venv-ha-oldest
-	.venv-ha-oldest/bin/pip install -q homeassistant==2024.11.3 'paho-mqtt<2'
+	.venv-ha-oldest/bin/pip install -q homeassistant==2024.11.3 'paho-mqtt<2' 'josepy<2' 'pycares<4.9'
 	touch $@
 
 .venv/box: pyproject.toml | $(BIN)/pip

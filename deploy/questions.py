@@ -1,12 +1,15 @@
 """The installer's questions, for whatever its options left out. A wrong answer is explained and asked again."""
 
 import copy
+import json
+import subprocess
+import sys
 from collections.abc import Callable
 from getpass import getpass
 
 from answers import Answers, new_password, with_topic
 
-from floorwatch.audio.devices import CardError, Device, inputs
+from floorwatch.audio.devices import Device
 
 WAYS = """How is {name} reached?
   1  Pushover: rings a silenced iPhone or Android until it is answered
@@ -61,10 +64,7 @@ def _home(answers: Answers) -> None:
 
 def _room(answers: Answers) -> None:
     sensor = {"room": _text("The sensor's room (such as bedroom)")}
-    try:
-        cards = inputs()
-    except CardError:
-        cards = []
+    cards = _cards()
     for number, card in enumerate(cards, 1):
         print(f"  {number}  {card}")
     answer = _text("Its sound card's number above, part of the card's name, or a stream's URL")
@@ -79,6 +79,16 @@ def _room(answers: Answers) -> None:
     ):
         sensor["channel"] = _text("Another room is on that input. Which channel has this one", "2")
     answers.sensors.append(sensor)
+
+
+def _cards() -> list[Device]:
+    """Asked in a new process, which sees a card that was just plugged in, and can be given up if ALSA hangs."""
+    program = "import json; from floorwatch.audio.devices import inputs; print(json.dumps(inputs()))"
+    try:
+        listed = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True, timeout=15).stdout
+    except subprocess.SubprocessError:
+        return []
+    return [Device(*card) for card in json.loads(listed)]
 
 
 def _card(card: Device, cards: list[Device]) -> dict[str, str]:

@@ -60,3 +60,10 @@ def test_a_sensor_shows_no_secret():
     sensor = Sensor(room="bath", url=" RTSP://esp:s3cr3t@host:8554/s3cr3t?key=s3cr3t")
     assert sensor.label == "rtsp://host:8554"
     assert "s3cr3t" not in repr(sensor) + sensor.model_dump_json()
+
+
+def test_the_address_may_lie_in_a_file(tmp_path):
+    (file := tmp_path / "url").write_text("\ufeffrtsp://esp:s3cr3t@host/a\r\n")
+    assert Sensor(room="bath", url_file=file).source == ("rtsp://esp:s3cr3t@host/a",)
+    with pytest.raises(ValidationError, match="either url or url_file"):
+        Sensor(room="bath", url_file=file, url="rtsp://host/b")

@@ -5,6 +5,7 @@ import pty
 import re
 import subprocess
 import sys
+import threading
 
 import pytest
 
@@ -25,6 +26,7 @@ def first_config(tmp_path):
         keyboard, terminal = pty.openpty()
         pipes = {"stdin": terminal, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "start_new_session": True}
         with subprocess.Popen(command, **pipes, **quiet) as process:
+            (watchdog := threading.Timer(90, process.kill)).start()
             try:
                 shown = ""
                 for question, answer in typed:
@@ -36,6 +38,7 @@ def first_config(tmp_path):
                     os.write(keyboard, f"{answer}\n".encode())
                 shown += process.communicate(timeout=30)[0].decode()
             finally:
+                watchdog.cancel()
                 process.kill()
                 os.close(keyboard)
                 os.close(terminal)
@@ -90,10 +93,10 @@ def test_a_wrong_option_is_named_and_nothing_is_written(first_config, tmp_path, 
     assert words in done.stderr and "Traceback" not in done.stderr
 
 
-def test_it_asks_whom_to_wake_and_asks_again_after_a_mistake(first_config, tmp_path):
+def test_it_asks_whom_to_wake_and_asks_again_after_a_mistake(first_config, tmp_path, card):
     typed = [
-        *(("this home", "a/b"), ("will not work", "flat"), ("room", "bed"), ("card", "USB"), ("another room", "y")),
-        *(("room", "hall"), ("card", "USB"), ("channel", ""), ("another room", "")),
+        *(("this home", "a/b"), ("will not work", "flat"), ("room", "bed"), ("card", "floor"), ("another room", "y")),
+        *(("room", "hall"), ("card", "floor"), ("channel", ""), ("another room", "")),
         *(("Wake someone", ""), ("name", "Anna"), ("Choose", ""), ("user key", KEY), ("token", KEY)),
         *(("else too", "y"), ("name", "Ben"), ("Choose", "2"), ("server", ""), ("token", ""), ("seconds", "60")),
         *(("else too", ""), ("each minute", "nonsense"), ("will not work", "http://127.0.0.1/beat")),
@@ -105,4 +108,4 @@ def test_it_asks_whom_to_wake_and_asks_again_after_a_mistake(first_config, tmp_p
     assert [(each.room, each.channel) for each in config.sensor] == [("bed", 1), ("hall", 2)]
     assert [(each.name, each.after_s) for each in config.contact] == [("Anna", 0), ("Ben", 60)]
     assert (bool(config.heartbeat), config.mqtt, config.web.host) == (True, None, "0.0.0.0")
-    assert "Ben must subscribe" in done.stdout
+    assert '"floor"' in done.stdout and "Ben must subscribe" in done.stdout

@@ -1,1 +1,1 @@
-"""Where samples come from: files and sound cards."""
+"""Where samples come from: files, sound cards and network streams."""

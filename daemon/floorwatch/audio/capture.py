@@ -79,7 +79,7 @@ class Capture:
         )
         self._process: subprocess.Popen[bytes] | None = None
         self._dying: list[subprocess.Popen[bytes]] = []
-        self._received = bytearray()
+        self._received, self._answered = bytearray(), False
         self._rate_hz = self._channels = 1
         self._deadline = 0.0  # for the reader's next message or, with no reader, for starting one
         self._failures = 0
@@ -95,6 +95,7 @@ class Capture:
             self._spawn(now)
         elif now >= self._deadline:
             if self._process:
+                self._process.kill()
                 self._lose("no_frames", self._trouble("has stopped sending"), now)
             else:
                 self._spawn(now)
@@ -104,7 +105,8 @@ class Capture:
         if process := self._process:
             assert process.stdin and process.stdout
             self._selector.unregister(process.stdout)
-            process.kill()
+            if self._answered:  # one that is still loading must end by itself, as it does when its input closes
+                process.kill()
             process.stdin.close()
             process.stdout.close()
             self._dying.append(process)  # one that is stuck in the driver may take its time
@@ -129,6 +131,7 @@ class Capture:
         with contextlib.suppress(OSError, AttributeError):
             fcntl.fcntl(process.stdout, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
         self._received.clear()
+        self._answered = False
         self._selector.register(process.stdout, selectors.EVENT_READ, lambda now: self._read(process, now))
         self._write(json.dumps(self._wanted).encode() + b"\n")  # as an argument, a password would show in `ps`
 
@@ -145,6 +148,7 @@ class Capture:
         if not data:
             self._lose("no_frames", self._trouble("has gone"), now)
             return
+        self._answered = True
         self._deadline = now + (STREAM_STALL_S if self._wanted.url else CARD_STALL_S)
         received, start = self._received, reader.HEADER.size
         received += data

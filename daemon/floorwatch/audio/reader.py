@@ -17,12 +17,14 @@ import threading
 import time
 from typing import NamedTuple, Protocol
 
+from floorwatch.audio.devices import portaudio
 from floorwatch.errors import CodedError
 
 HEADER = struct.Struct("<BId")  # kind, bytes that follow, monotonic time
 OPENED, TROUBLE, SOUND, SOUND_AFTER_LOSS = range(4)
 REQUEST = struct.Struct("<d")  # from the daemon: the monotonic time at which it wants the next block
 BLOCK_S = 0.4  # the gate sees an impact 0.55 s before the shipped model needs its last sample
+LOADING_S = 5.0
 PERIOD_S = 0.02  # a card delivers its sound in steps of this
 
 
@@ -57,7 +59,11 @@ class Input(Protocol):
 
 def main() -> None:
     wanted = Wanted(*json.loads(sys.stdin.buffer.readline()))  # nothing follows it until sound has been sent
-    threading.Thread(target=_end_with_daemon, daemon=True).start()
+    loaded = threading.Event()
+    threading.Thread(target=_end_with_daemon, args=(loaded,), daemon=True).start()
+    if not wanted.url:
+        portaudio()
+    loaded.set()
     while True:
         _copy(_open(wanted))
 
@@ -93,11 +99,16 @@ def _send(kind: int, payload: bytes, at: float) -> None:
     sys.stdout.buffer.flush()
 
 
-def _end_with_daemon() -> None:
-    """Runs on a thread of its own, so that it works while the card is frozen."""
+def _end_with_daemon(loaded: threading.Event) -> None:
+    """Runs on a thread of its own, so that it works while the card is frozen.
+
+    As PortAudio loads, JACK's library takes a lock in /dev/shm. A process that dies just then leaves it locked, and
+    every later reader hangs.
+    """
     closing = select.poll()
     closing.register(0, select.POLLHUP)
     closing.poll()
+    loaded.wait(LOADING_S)
     os._exit(0)
 
 

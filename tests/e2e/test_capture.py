@@ -118,6 +118,11 @@ def test_no_reader_outlives_its_search_for_a_card(listen, monkeypatch, tmp_path)
     assert [code for code, _ in room.stops] == ["no_card"] * 2
     assert len([reader.wait(5) for reader in readers]) == 2
 
+    # One that is closed while it loads PortAudio is not killed, since it may hold JACK's lock, but still ends.
+    room.until(lambda: len(readers) == 3)
+    room.capture.close()
+    assert readers[-1].wait(15) >= 0
+
 
 @pytest.mark.parametrize("kind", ["tcp", "udp", "http"])
 def test_a_fall_crosses_the_network_and_the_password_shows_nowhere(listen, serve, tmp_path, caplog, kind):
