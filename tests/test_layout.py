@@ -12,7 +12,7 @@ ROOT = Path(floorwatch.__file__).parent
 LAYERS = [
     {"__main__"},
     {"cli"},
-    {"demo", "doctor", "wipe", "backup", "library", "report"},
+    {"demo", "demo_flat", "doctor", "wipe", "backup", "library", "report"},
     {"process"},
     {"app"},
     {"listeners"},

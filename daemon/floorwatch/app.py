@@ -11,12 +11,14 @@ from floorwatch.audio.capture import Source, captures
 from floorwatch.audio.reader import BLOCK_S
 from floorwatch.config import Config
 from floorwatch.detect.model import Model
-from floorwatch.home import commands
+from floorwatch.home import commands, setup_commands
 from floorwatch.home.orders import Order
 from floorwatch.home.rules import ContactRule, Rules
 from floorwatch.listeners import Listeners
+from floorwatch.outputs.checks import Checks
 from floorwatch.outputs.clock_watch import ClockWatch
 from floorwatch.outputs.commissioning import Commissioner
+from floorwatch.outputs.gain import Gains
 from floorwatch.outputs.heartbeat import Heartbeat
 from floorwatch.outputs.history import History
 from floorwatch.outputs.hub import Hub
@@ -32,7 +34,7 @@ from floorwatch.store.lessons import Lessons
 from floorwatch.store.writer import Writer
 from floorwatch.teach.teacher import Teacher
 from floorwatch.threads import Inbox
-from floorwatch.web.status import Status, status
+from floorwatch.web.status import Status, StatusChanges, status
 
 TICK_S = 1.0
 
@@ -54,7 +56,9 @@ class App:
             hub, self.writer, lambda room: rooms[room].profile, keep_clips=config.clips.keep_days > 0
         )
         self.metrics = Metrics(hub)
-        self._commissioner = Commissioner(hub, rooms, teacher)
+        checks = Checks(hub, rooms, teacher)
+        self.commissioner, self.gains = Commissioner(hub, rooms, teacher, checks), Gains(config.sensor, hub, checks)
+        self.changes = StatusChanges()
 
         hub.outputs += [Systemd(), listeners, ClockWatch(hub.notices)]
         if config.mqtt:
@@ -68,11 +72,12 @@ class App:
         if config.heartbeat:
             hub.outputs.append(Heartbeat(config.heartbeat, hub))
         hub.outputs += [ProtectionLog(config.rooms, self.writer, hub.home.journal.now), self.metrics]
-        hub.outputs += [self.history, self._commissioner, Log()]
+        hub.outputs += [self.history, self.commissioner, checks, self.gains, self.changes, Log()]
 
         hub.delegate(commands.Label, teacher.label)
         hub.delegate(commands.Sensitivity, teacher.set_sensitivity)
         hub.delegate(commands.DeleteClip, teacher.delete_clip)
+        hub.delegate(setup_commands.RemoveLesson, teacher.remove_lesson)
 
     def run(self, sources: Callable[["App"], list[Source]] | None = None) -> None:
         """Until `stop`. `sources` stands in for the sound cards."""
@@ -99,7 +104,9 @@ class App:
         return self.hub.send(order)
 
     def snapshot(self) -> Future[Status]:
-        return self.hub.inbox.ask(lambda: status(self.config, self.hub, self.listeners, self._commissioner))
+        return self.hub.inbox.ask(
+            lambda: status(self.config, self.hub, self.listeners, self.commissioner, self.changes.revision)
+        )
 
     def _loop(self, feeds: list[Source]) -> None:
         ticked_at = time.monotonic()

@@ -1,21 +1,13 @@
 """A synthetic scene, for seeing floorwatch work with no hardware."""
 
-import itertools
-import tempfile
-import threading
 import time
-from collections.abc import Callable, Iterator
-from functools import partial
-from pathlib import Path
+from collections.abc import Iterator
 
 import numpy as np
 import soxr
 
 from floorwatch import synthesis
 from floorwatch.arrays import Floats
-from floorwatch.audio.capture import ChannelListener
-from floorwatch.audio.sensor_config import Sensor
-from floorwatch.config import Config, Web
 from floorwatch.detect.detector import Detector
 from floorwatch.detect.model import Model
 from floorwatch.detect.room import RoomProfile
@@ -25,7 +17,6 @@ from floorwatch.outputs.mqtt.topics import Topics
 RATE_HZ, MADE_AT_HZ = 44100, 8000
 NODE, ROOM = "demo", "bedroom"
 STEPS_S, OBJECT_S, FALL_S = (1.0, 1.62, 2.2, 2.84, 3.44, 4.08), 6.0, 9.0
-LOOP_S = 40
 FALL_SEED = 37
 
 
@@ -58,36 +49,3 @@ def narrate() -> Iterator[str]:
     for verdict in alarms:
         alarm = replayed_alarm(NODE, ROOM, time.time(), round(verdict.score, 2))
         yield f"\nWith a broker, this would go to {Topics(NODE).room(ROOM, 'alarm')}:\n{alarm.payload()}"
-
-
-def serve(port: int) -> None:
-    from floorwatch.process import run
-
-    with tempfile.TemporaryDirectory(prefix="floorwatch-demo-") as folder:
-        config = Config(
-            node=NODE, state_dir=Path(folder), web=Web(port=port), sensor=(Sensor(room=ROOM, device="demo"),)
-        )
-        run(config, lambda app: [_Loop(app.listeners[ROOM], app.hub.inbox.post)])
-
-
-class _Loop:
-    """Stands in for a sound card."""
-
-    def __init__(self, listener: ChannelListener, post: Callable[[Callable[[], object]], None]) -> None:
-        self._listener, self._post, self._closed = listener, post, threading.Event()
-        listener.start(RATE_HZ)
-        threading.Thread(target=self._play, daemon=True).start()
-
-    def tick(self, now: float) -> None:
-        pass
-
-    def close(self) -> None:
-        self._closed.set()
-
-    def _play(self) -> None:
-        due_at = time.monotonic()
-        for block in itertools.cycle(np.split(scene(LOOP_S), LOOP_S * 10)):
-            due_at += len(block) / RATE_HZ
-            if self._closed.wait(due_at - time.monotonic()):
-                return
-            self._post(partial(self._listener.hear, block, due_at))

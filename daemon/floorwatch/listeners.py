@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from floorwatch import __version__
 from floorwatch.audio.listener import RoomListener
 from floorwatch.audio.own_sound import OwnSound
 from floorwatch.audio.sensor_health import Habits
@@ -30,6 +31,7 @@ class Listeners(Output):
             listener.own_sound = self.own_sound
         self._inputs = {each.room: f"{each.label} {each.usb_port or ''} {each.channel}" for each in config.sensor}
         self._lost: dict[str, Finding] = {}  # by room: why it cannot use its lessons
+        self._settings: dict[str, str] = {}  # by room, once its lessons have been read
         self._look_at = 0.0
 
     def start(self) -> None:
@@ -61,6 +63,7 @@ class Listeners(Output):
     def _on_profile(self, room: str, profile: RoomProfile | Exception) -> None:
         if isinstance(profile, RoomProfile):
             self.rooms[room].profile = profile
+            self._settings[room] = _settings(profile, self._config.alarms.decide)
             self._lost.pop(room, None)
         else:
             self._lost[room] = Finding(code="enrolment_damaged", message=f"its enrolments cannot be used ({profile})")
@@ -68,8 +71,7 @@ class Listeners(Output):
 
     def _report(self, name: str) -> None:
         listener, moment = self.rooms[name], now()
-        profile = listener.profile
-        settings = f"{profile.model.name} {self._config.alarms.decide} {profile.sensitivity:+d}"
+        profile, settings = listener.profile, self._settings.get(name, "")
         report = SensorReport(
             problems=listener.problems(moment.at),
             notices=listener.notices(moment.at),
@@ -92,6 +94,13 @@ class Listeners(Output):
             words = f"no room uses the lessons of {', '.join(orphans)}; see `floorwatch enroll move`"
             notices.report("lessons_unused", words, 86400)
         return ""
+
+
+def _settings(profile: RoomProfile, decide: str) -> str:
+    """Differs whenever a sound's score or verdict may."""
+    falls = sum(shot.lift + shot.reach for shot in profile.shots)
+    ordinary = profile.normals.reaches.sum() if profile.normals else 0
+    return f"{__version__} {profile.model.name} {decide} {profile.sensitivity:+d} {falls:.5f} {ordinary:.5f}"
 
 
 def renamed_rooms(memory: dict[str, Any], inputs: dict[str, str]) -> dict[str, str]:

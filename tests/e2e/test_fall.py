@@ -99,7 +99,7 @@ def test_live_enrolment_and_doctor_work_beside_the_daemon(box, card):
     assert doctor.returncode == 0
     for line in ("ok    level in bedroom", "ok    broker round trip", "nothing outside the flat is watching"):
         assert line in doctor.stdout
-    assert "bedroom: alarm, listening" in box.run("status").stdout
+    assert "bedroom: clear, listening" in box.run("status").stdout  # keeping the drop closed its test
 
 
 def test_replay_publishes_tests_and_leaves_the_daemon_alone(box, broker, ear, tmp_path):

@@ -105,7 +105,7 @@ def _likeliest(kept: list["Found"], top: int) -> list["Found"]:
 
 
 @click.command()
-@click.option("--serve", is_flag=True, help="Loop the scene behind the page, until Ctrl-C.")
+@click.option("--serve", is_flag=True, help="Serve the page for a pretend flat, until Ctrl-C.")
 @click.option("--port", type=click.IntRange(1, 65535), default=8437, show_default=True, help="Of the page.")
 def demo(serve: bool, port: int) -> None:
     """Play a synthetic scene through the shipped model."""
@@ -113,7 +113,10 @@ def demo(serve: bool, port: int) -> None:
 
     click.echo("This scene is synthetic: it shows how floorwatch works, not how accurate it is.\n")
     if serve:
-        scene.serve(port)
+        from floorwatch import demo_flat
+
+        click.echo(f"{demo_flat.GUIDE}\n")
+        demo_flat.serve(port)
     else:
         for line in scene.narrate():
             click.echo(line)

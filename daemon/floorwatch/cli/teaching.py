@@ -1,6 +1,5 @@
 """`floorwatch enroll`: teaching a room, and managing what it has been taught."""
 
-import time
 from pathlib import Path
 from typing import Literal
 
@@ -25,6 +24,7 @@ def _teaching(kind: Literal["fall", "normal"], live_s: int, help_text: str) -> N
     @options.model
     @options.channel
     @click.option("--seconds", type=float, default=live_s, show_default=True, help="How long to listen without a PATH.")
+    @click.option("--yes", is_flag=True, help="Without a PATH: learn what was heard without asking, even if in doubt.")
     def command(
         paths: tuple[str, ...],
         config: Path | None,
@@ -33,10 +33,13 @@ def _teaching(kind: Literal["fall", "normal"], live_s: int, help_text: str) -> N
         model: Path | None,
         channel: int | None,
         seconds: float,
+        yes: bool,
     ) -> None:
         place = options.find_place(config, state_dir)
         if not paths:
-            _live(place, room, kind, seconds)
+            from floorwatch.cli.live_enrollment import enroll_live
+
+            enroll_live(place, room, kind, seconds, yes=yes)
             return
         from floorwatch.detect.model import Model
         from floorwatch.store.lessons import Lessons
@@ -52,30 +55,6 @@ def _teaching(kind: Literal["fall", "normal"], live_s: int, help_text: str) -> N
 
 _teaching("fall", 45, "Learn one fall from each recording or, with no PATH, from the running daemon's sensor.")
 _teaching("normal", 300, "Learn ordinary sounds from recordings or, with no PATH, from the running daemon's sensor.")
-
-
-def _live(place: options.Place, room: str | None, kind: str, seconds: float) -> None:
-    from floorwatch.web.control import Control
-
-    control = Control(place.state_dir)
-    room = options.pick_room(control.rooms(), room)
-    click.echo(control.command(room, "listen", kind=f"enroll_{kind}", seconds=seconds))
-    click.echo("Drop the dummy once. Nobody should fall." if kind == "fall" else "Do what is usual in this room.")
-    idle_s = 0.0
-    try:
-        while idle_s < 30:
-            time.sleep(0.5)
-            now = next(each for each in control.status()["rooms"] if each["state"]["room"] == room)
-            if result := now["result"]:
-                if not result["ok"]:
-                    raise FloorwatchError(result["words"])
-                click.echo(result["words"])
-                return
-            idle_s += 0.5 * (now["state"]["window"] is None)
-    except KeyboardInterrupt:
-        control.command(room, "resume", discard=True)
-        raise
-    raise FloorwatchError("the enrolment was cancelled")
 
 
 @enroll.command("list")

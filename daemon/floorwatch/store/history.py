@@ -139,13 +139,20 @@ def records(
         "+room = :room": room is not None,  # the plus keeps SQLite on an index that gives the order
         "kind = 'alarm'": not (near_misses or review),
         "label IS NULL AND NOT test AND clarity IS NOT NULL": review,
-        "number < :before": before is not None,
+        "number < :before": before is not None and not review,
+        "(clarity, number) > (SELECT clarity, number FROM events WHERE number = :before)": bool(before and review),
         "+time >= :since": since is not None,
     }
     where = " AND ".join(["1", *(condition for condition, applies in wanted.items() if applies)])
-    query = f"SELECT * FROM events WHERE {where} ORDER BY {'clarity' if review else 'number DESC'} LIMIT :limit"
+    query = f"SELECT * FROM events WHERE {where} ORDER BY {'clarity, number' if review else 'number DESC'} LIMIT :limit"
     values = {"room": room, "before": before, "since": since, "limit": limit}
     return [_record(db, row) for row in db.execute(query, values)]
+
+
+def records_of(db: sqlite3.Connection, ids: list[str]) -> list[Record]:
+    """Of those ids that it still has."""
+    query = "SELECT * FROM events WHERE id IN (SELECT value FROM json_each(?))"
+    return [_record(db, row) for row in db.execute(query, (json.dumps(ids),))]
 
 
 def record(db: sqlite3.Connection, event_id: str) -> Record:

@@ -66,7 +66,7 @@ class Lessons:
     def snippets(self, lesson_id: str) -> list[Snippet]:
         with self.database.transaction() as db:
             return [
-                self._snippet(r) for r in db.execute(f"SELECT {SNIPPET} FROM snippets WHERE lesson = ?", (lesson_id,))
+                self.snippet(r) for r in db.execute(f"SELECT {SNIPPET} FROM snippets WHERE lesson = ?", (lesson_id,))
             ]
 
     def add(self, lesson: Lesson, snippets: Sequence[Snippet], model: Model) -> None:
@@ -126,7 +126,7 @@ class Lessons:
         normals = np.frombuffer(b"".join(blobs), "<f4").reshape(-1, size)
         if not np.isfinite(normals).all():
             raise StoreError(self.database.path, "a taught sound is damaged", damaged=True)
-        return Taught([self._snippet(row) for row in falls], normals, step[0] if step else 0)
+        return Taught([self.snippet(row) for row in falls], normals, step[0] if step else 0)
 
     def _refresh(self, db: sqlite3.Connection, model: Model) -> None:
         encoder = model.manifest.sha256[ENCODER]
@@ -138,11 +138,12 @@ class Lessons:
 
     def _embed(self, db: sqlite3.Connection, number: int, model: Model) -> bytes:
         row = db.execute(f"SELECT {SNIPPET} FROM snippets WHERE number = ?", (number,)).fetchone()
-        return model.encoder(self._snippet(row).window(model.front)).astype("<f4").tobytes()
+        return model.encoder(self.snippet(row).window(model.front)).astype("<f4").tobytes()
 
-    def _snippet(self, row: sqlite3.Row) -> Snippet:
+    def snippet(self, row: sqlite3.Row) -> Snippet:
+        """From a row that begins with the columns `SNIPPET`."""
         try:
-            snippet = Snippet(unpack(row[0]), int(row[1]), *map(float, row[2:]))
+            snippet = Snippet(unpack(row[0]), int(row[1]), *map(float, row[2:5]))
             if not (np.isfinite(snippet.audio).all() and 0 < snippet.impact_s * snippet.rate_hz < len(snippet.audio)):
                 raise ValueError
         except (ValueError, TypeError) as error:

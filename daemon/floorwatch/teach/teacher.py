@@ -10,14 +10,14 @@ from floorwatch.detect.room import RoomProfile
 from floorwatch.errors import FloorwatchError
 from floorwatch.home.commands import DeleteClip, Label, Sensitivity
 from floorwatch.home.events import Delegated
+from floorwatch.home.setup_commands import RemoveLesson
 from floorwatch.store import history
 from floorwatch.store.database import StoreError
 from floorwatch.store.lessons import Kind, Lesson, Lessons
 from floorwatch.store.snippet import Snippet
 from floorwatch.store.writer import Writer
-from floorwatch.teach.gather import Gathered
 from floorwatch.teach.profile import load_profile
-from floorwatch.teach.teach import enroll, teach
+from floorwatch.teach.teach import teach
 from floorwatch.threads import Worker
 
 OnProfile = Callable[[str, RoomProfile | Exception], None]
@@ -58,9 +58,15 @@ class Teacher:
 
         return self._worker.ask(then_reload)
 
-    def enroll(self, room: str, gathered: Gathered) -> Future[str]:
-        lesson = Lesson.new(room, gathered.kind, "live")
-        return self.run(lambda: str(enroll(self.lessons, self._model, lesson, gathered)))
+    def remove_lesson(self, command: RemoveLesson, work: Delegated) -> Future[str]:
+        def job() -> str:
+            if command.id not in {lesson.id for lesson in self.lessons.all(work.order.room)}:
+                raise FloorwatchError("that lesson has been removed already")
+            self.lessons.remove(command.id)
+            self._note(work.order.room, command.id, "lesson removed", work.order.by)
+            return "The lesson is removed."
+
+        return self.run(job)
 
     def label(self, command: Label, work: Delegated) -> Future[str]:
         return self.run(lambda: self._label(work.order.room, work.event_id or command.id, command, work.order.by))

@@ -7,10 +7,12 @@ from floorwatch.config import Config
 from floorwatch.detect.model import Model
 from floorwatch.home.orders import Order
 from floorwatch.notices import Notices
+from floorwatch.outputs.commissioning import Commissioner
+from floorwatch.outputs.gain import Gains
 from floorwatch.outputs.metrics import Metrics
 from floorwatch.store.lessons import Lessons
 from floorwatch.store.writer import Writer
-from floorwatch.web.status import Status
+from floorwatch.web.status import Status, StatusChanges
 
 
 class Box(Protocol):
@@ -20,6 +22,9 @@ class Box(Protocol):
     metrics: Metrics
     lessons: Lessons
     writer: Writer  # `writer.database` is the history
+    changes: StatusChanges  # only its `wait`
+    commissioner: Commissioner  # only its `proposal`
+    gains: Gains  # only its `percent`
 
     def send(self, order: Order) -> Future[str]: ...
     def snapshot(self) -> Future[Status]: ...

@@ -34,6 +34,9 @@ class Control:
     def status(self) -> Any:
         return self._request("GET", "/api/status")
 
+    def proposal(self, room: str, proposal_id: str) -> Any:
+        return self._request("GET", f"/api/proposals/{proposal_id}?" + urlencode({"room": room}))
+
     def rooms(self) -> list[str]:
         return [room["state"]["room"] for room in self.status()["rooms"]]
 

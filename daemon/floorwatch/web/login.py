@@ -84,7 +84,8 @@ class Login:
             raise _Refused(401, "That is not the password for this page.")
         response = JSONResponse({"name": form.name})
         cookie = f"{quote(form.name, safe='')}.{self._signature(form.name)}"
-        response.set_cookie(self._cookie, cookie, max_age=COOKIE_S, httponly=True, samesite="strict")
+        secure = request.url.scheme == "https"
+        response.set_cookie(self._cookie, cookie, max_age=COOKIE_S, httponly=True, samesite="strict", secure=secure)
         return response
 
     def _user(self, request: Request) -> str:

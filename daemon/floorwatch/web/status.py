@@ -12,11 +12,13 @@ from floorwatch.config import Config
 from floorwatch.detect.gate import Meter
 from floorwatch.detect.room import SENSITIVITY_STEPS
 from floorwatch.home import views
-from floorwatch.home.commissioning import Commissioning
+from floorwatch.home.commissioning import Commissioning, Coverage
 from floorwatch.home.contacts.contacts import ContactStatus
+from floorwatch.home.events import Event, Heard, Reminder
 from floorwatch.home.messages import Activity, Health, Reason, State
-from floorwatch.outputs.commissioning import Commissioner, Result
-from floorwatch.outputs.hub import Hub, now
+from floorwatch.outputs.commissioning import Commissioner, Progress
+from floorwatch.outputs.hub import Hub, Output, now
+from floorwatch.web.changes import Changes
 
 
 class RoomStatus(BaseModel):
@@ -31,13 +33,18 @@ class RoomStatus(BaseModel):
     threshold: float
     thresholds: dict[int, float]  # by step of sensitivity; empty for a room that has left the config
     sensitivity: int
-    result: Result | None
+    progress: Progress | None  # of a live enrolment or a check
     commissioning: Commissioning
-    ready: bool
+    coverage: dict[str, Coverage]  # by place
+    test_passed: bool
+    knows_ordinary: bool  # it has been taught ordinary sounds
+    commissioned: bool
+    ready: bool  # commissioned, and protected now
     verdict: list[str]
 
 
 class Status(BaseModel):
+    revision: str
     version: str
     model: str
     node: str
@@ -55,9 +62,27 @@ class Status(BaseModel):
     rooms: list[RoomStatus]
 
 
-def status(config: Config, hub: Hub, listeners: Mapping[str, RoomListener], commissioner: Commissioner) -> Status:
+class StatusChanges(Changes, Output):
+    """Moves the revision on after any event that may have changed the snapshot or the history."""
+
+    _changed = False
+
+    def handle(self, event: Event) -> None:
+        everyday = isinstance(event, Heard) and not (event.alarm_id or event.verdict.near_miss)
+        self._changed |= not (everyday or isinstance(event, Reminder))
+
+    def flush(self) -> None:
+        if self._changed:
+            self._changed = False
+            self.announce()
+
+
+def status(
+    config: Config, hub: Hub, listeners: Mapping[str, RoomListener], commissioner: Commissioner, revision: str
+) -> Status:
     home = hub.home
     return Status(
+        revision=revision,
         version=__version__,
         model=home.rules.model,
         node=config.node,
@@ -93,8 +118,12 @@ def _room(hub: Hub, name: str, listener: RoomListener | None, commissioner: Comm
         threshold=listener.profile.threshold if listener else 0,
         thresholds={step: listener.profile.threshold_at(step) for step in SENSITIVITY_STEPS} if listener else {},
         sensitivity=room.report.calibration.sensitivity,
-        result=commissioner.results.get(name),
+        progress=commissioner.progress(name),
         commissioning=room.commissioning.model_copy(deep=True),
+        coverage={check.place: check.coverage(room.report.calibration) for check in room.commissioning.checks},
+        test_passed=room.commissioning.test_passed,
+        knows_ordinary=bool(listener and listener.profile.normals),
+        commissioned=room.commissioning.verdict(room.report.calibration)[0],
         ready=ready,
         verdict=verdict,
     )

@@ -1,71 +1,48 @@
-// Polls the box, keeps open alarms on top of every screen, and switches screens.
-import { HEARD, button, el, get, live, plural, send, when } from "./parts.js";
-import { historyScreen } from "./history.js";
-import { roomsScreen } from "./rooms.js";
-import { settingsScreen } from "./settings.js";
-import { setupScreen } from "./setup.js";
+// The box's page: the bar, one screen, and the tabs. The address says which screen, so a reload keeps it.
+import { hurried } from "./box.js";
+import { Bar } from "./common/bar.js";
+import { loggedOut, useLive, useNow } from "./common/http.js";
+import { Login } from "./common/login.js";
+import { Icon, Line, Toast, html, render, shared, useLayoutEffect, useRef } from "./common/ui.js";
+import { Dialog } from "./dialog.js";
+import { History } from "./history/history.js";
+import { Now } from "./now.js";
+import { Rooms } from "./rooms.js";
+import { Settings } from "./settings.js";
+import { Setup } from "./setup/setup.js";
+import { Sheet } from "./setup/sheet.js";
+import { summary } from "./troubles.js";
 
-const SCREENS = { "#rooms": roomsScreen, "#history": historyScreen, "#setup": setupScreen, "#settings": settingsScreen };
-const POLL_MS = 400;
-const HIDDEN_POLL_MS = 5000;
-let screen, status, timer, shownRooms;
-let seen = new Set();
+const SCREENS = { now: Now, rooms: Rooms, history: History, setup: Setup, sheet: Sheet, settings: Settings };
+const TABS = [["now", "Now", "bell"], ["rooms", "Rooms", "rooms"], ["history", "History", "history"], ["setup", "Set up", "setup"], ["settings", "Settings", "settings"]];
+const address = shared(location.hash);
+addEventListener("hashchange", () => address.set(location.hash));
 
-const banner = live("div", (alarms) =>
-  alarms.map((alarm) =>
-    el(alarm.test ? "section.alarm.test" : "section.alarm", {},
-      el("h2", {}, alarm.test ? `Test alarm in ${alarm.room}` : `Fall in ${alarm.room}`),
-      el("p", {}, `${when(alarm.time)}. ${HEARD[alarm.after] ?? "Listening for what follows."}`),
-      el("div.row", {},
-        button("Acknowledge", () => send(alarm.room, { command: "ack", id: alarm.id })),
-        !alarm.test && button("False alarm", () => send(alarm.room, { command: "label", label: "false", id: alarm.id })),
-      ),
-    ),
-  ),
-);
-document.getElementById("alarms").append(banner);
-
-function open() {
-  const name = Object.hasOwn(SCREENS, location.hash) ? location.hash : "#rooms";
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === name ? "page" : null;
-  if (!status) return;
-  screen = SCREENS[name](status);
-  document.getElementById("screen").replaceChildren(...screen.nodes);
-  screen.show(status);
+function FlatBar({ status, lost, out }) {
+  return html`<${Bar} ...${summary(status, { lost, out, now: useNow() })} title=${status?.node ?? "floorwatch"} href="#now" />`;
 }
 
-function show() {
-  const alarms = status.rooms.flatMap((room) => room.state.alarms).sort((a, b) => a.test - b.test);
-  const falls = alarms.filter((alarm) => !alarm.test);
-  banner.show(alarms);
-  if (falls.some((alarm) => !seen.has(alarm.id))) scrollTo(0, 0);
-  seen = new Set(falls.map((alarm) => alarm.id));
-  document.title = falls.length ? `${plural(falls.length, "FALL")} in ${status.node}` : `floorwatch ${status.node}`;
-  document.getElementById("node").textContent = status.node;
-  const rooms = JSON.stringify(status.rooms.map((room) => room.state.room));
-  if (rooms === shownRooms) screen.show(status);
-  else open();
-  shownRooms = rooms;
+function App() {
+  const { data: status, lost } = useLive("status", { hurry: hurried.use() > 0 });
+  const [out, hash, main] = [loggedOut.use(), address.use(), useRef()];
+  const [path, query] = hash.slice(1).split("?");
+  const screen = Object.hasOwn(SCREENS, path) ? path : "now";
+  useLayoutEffect(() => {
+    scrollTo(0, 0);
+    if (hash && screen !== "history") main.current.focus({ preventScroll: true });
+  }, [hash]);
+
+  let content = html`<h1 class="unseen">floorwatch</h1>${lost && html`<${Line} tone="bad">The box does not answer. Trying again.<//>`}`;
+  if (out) content = html`<${Login} />`;
+  else if (status) content = html`<${SCREENS[screen]} status=${status} lost=${lost} query=${Object.fromEntries(new URLSearchParams(query))} />`;
+  const current = screen === "sheet" ? "setup" : screen;
+  return html`
+    <${FlatBar} status=${status} lost=${lost} out=${out} />
+    <main ref=${main} tabindex="-1">${content}<${Toast} /></main>
+    ${!out && html`<nav class="tabs" aria-label="Screens">
+      ${TABS.map(([tab, words, icon]) => html`<a href="#${tab}" aria-current=${tab === current ? "page" : null}><${Icon} name=${icon} />${words}</a>`)}
+    </nav>`}
+    <${Dialog} />`;
 }
 
-async function poll() {
-  let fresh;
-  try {
-    fresh = await get("status", {}, { signal: AbortSignal.timeout(4000) });
-  } catch {
-    document.title = "No contact with floorwatch";
-  }
-  document.getElementById("offline").hidden = Boolean(fresh);
-  clearTimeout(timer);
-  timer = setTimeout(poll, document.hidden ? HIDDEN_POLL_MS : POLL_MS);
-  if (fresh) {
-    status = fresh;
-    show();
-  }
-}
-
-addEventListener("hashchange", open);
-addEventListener("commanded", poll);
-document.addEventListener("visibilitychange", poll);
-open();
-poll();
+render(html`<${App} />`, document.getElementById("app"));

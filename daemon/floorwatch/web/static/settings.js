@@ -1,37 +1,64 @@
-// Each room's sensitivity, with what each step would have done.
-import { el, get, live, plural, send } from "./parts.js";
+// Each room's sensitivity, with what each step would have done; the user's name; and the box's own reports.
+import { hasSensor, roomName, send } from "./box.js";
+import { useFetched } from "./common/http.js";
+import { logOut } from "./common/login.js";
+import { Button, Line, html, toast, useState } from "./common/ui.js";
+import { plural, sentence } from "./common/words.js";
+import { NameForm } from "./dialog.js";
+import { Places } from "./setup/places.js";
 
-const NAMES = { "-2": "Lowest", "-1": "Lower", 0: "Normal", 1: "Higher", 2: "Highest" };
+const STEPS = [[2, "Highest"], [1, "Higher"], [0, "Normal"], [-1, "Lower"], [-2, "Lowest"]];
 
-function sensitivityCard(name) {
-  const choices = live("div", ({ outlook, current }) => [
-    el("p.soft", {}, `What each setting would have done in the last ${outlook.look_back_days} days. A lower one misses more soft falls.`),
-    outlook.steps.toReversed().map(({ step, alarms, false: wrong, missed }) =>
-      el("label.choice", {},
-        el("input", { type: "radio", name, checked: step === current, onchange: () => send(name, { command: "sensitivity", step }) }),
-        el("span", {}, NAMES[step],
-          el("small", {}, `${plural(alarms, "alarm")}, ${wrong} labelled false`),
-          missed > 0 && el("strong.bad", {}, `${plural(missed, "real fall")} missed`)),
-      ),
-    ),
-  ]);
-  const node = el("section.card", {}, el("h2", {}, `Sensitivity in ${name}`), choices);
-  let outlook;
-  get("outlook", { room: name }).then((data) => (outlook = data), (error) => node.append(el("p.bad", {}, error.message)));
-  node.show = (room) => outlook && choices.show({ outlook, current: room.sensitivity });
-  return node;
+export function Settings({ status }) {
+  const { data: session } = useFetched("session");
+  const findings = status.rooms.flatMap(({ health }) => [...health.problems, ...health.notices].map((each) => `${health.room}: ${each.message}`));
+  const failing = status.contacts.filter((each) => each.trouble).map((each) => `${each.name}: ${each.trouble}`);
+  return html`<h1 class="unseen">Settings</h1>
+    <div class="cards">
+      ${status.rooms.filter(hasSensor).map((room) => html`<${Sensitivity} key=${roomName(room)} room=${room} />`)}
+      <section class="card">
+        <h2>You</h2>
+        <${NameForm} action="Save" onSaved=${() => toast("Your name is saved on this phone.")} />
+        ${session?.login && html`<div class="row"><${Button} onClick=${() => logOut().catch((error) => toast(error.message, "bad"))}>Log out<//></div>`}
+      </section>
+      <section class="card">
+        <h2>This box</h2>
+        <p><a href="#sheet">The sheet to print and leave in the flat</a></p>
+        <details>
+          <summary>For whoever maintains it</summary>
+          <ul>${[...findings, ...failing].map((words) => html`<li>${sentence(words)}</li>`)}</ul>
+          <p class="soft">${status.node}: floorwatch ${status.version}, model ${status.model}.</p>
+        </details>
+      </section>
+    </div>`;
 }
 
-export function settingsScreen({ rooms, keep_clips_days, version }) {
-  const cards = rooms.map((room) => sensitivityCard(room.state.room));
-  const name = el("input", { type: "text", maxLength: 60, value: localStorage.getItem("name") ?? "", oninput: () => localStorage.setItem("name", name.value) });
-  const about = el("section.card", {},
-    el("h2", {}, "You and this box"),
-    el("label", {}, "Your name, for the history", name),
-    el("p", {}, keep_clips_days
-      ? `The sound of each alarm and near miss, under two seconds, is kept for ${plural(keep_clips_days, "day")}. To keep none, set keep_days = 0 under [clips] in the config.`
-      : "No sound of alarms or near misses is kept, so labels cannot teach the room."),
-    el("p.soft", {}, `floorwatch ${version}`),
-  );
-  return { nodes: [el("div.cards", {}, cards, about)], show: ({ rooms }) => rooms.forEach((room, index) => cards[index].show(room)) };
+/** The mark shows only what the box says, so a step that failed to save never looks saved. */
+function Sensitivity({ room }) {
+  const name = roomName(room);
+  const { data: outlook } = useFetched("outlook", { room: name });
+  const [said, setSaid] = useState(null);
+  async function choose(step, words) {
+    try {
+      await send(name, { command: "sensitivity", step });
+      setSaid({ tone: "good", words: `Saved: ${words}.` });
+    } catch (error) {
+      setSaid({ tone: "bad", words: `${error.status === 0 ? "It may not have been saved" : "Not saved"}. ${error.message}` });
+    }
+  }
+  return html`<section class="card" aria-label="Sensitivity in ${name}">
+    <h2>Sensitivity in ${name}</h2>
+    <p class="soft">A lower step misses more soft falls. Under each is what it would have done in the last week.</p>
+    ${STEPS.map(([step, words]) => {
+      const would = outlook?.steps.find((each) => each.step === step);
+      return html`<${Button} kind="choice" aria-pressed=${step === room.sensitivity} onClick=${() => choose(step, words)}>
+        <span>${words} <small>
+          ${would ? `${plural(would.alarms, "alarm")}, ${would.false} of them false` : "…"}
+          ${would?.missed > 0 && html`. <strong>${plural(would.missed, "real fall")} missed</strong>`}
+        </small></span>
+      <//>`;
+    })}
+    <div class="reply" role="status">${said && html`<${Line} tone=${said.tone}>${said.words}<//>`}</div>
+    <${Places} room=${room} />
+  </section>`;
 }

@@ -6,6 +6,7 @@ import { ago, clock, listed, secondsUntil, tooLong, when } from "./words.js";
 
 const TAKEN_MS = 600_000; // for which "on my way" holds
 const CLOSED_SHOWN_MS = 600_000;
+const JUST_CLOSED_MS = 15_000; // after this, a closed card makes way for a new alarm that would be hidden under it
 const LISTENING_MS = 15_000;
 const HEARD = {
   still: "Nothing has been heard since.",
@@ -65,10 +66,11 @@ export function AlarmList({ alarms, closed, send, lost = () => false, place = (e
   const [cards, now] = [useRef(new Map()).current, useNow()];
   const open = new Map(incidents(alarms).map((incident) => [incident.key, incident]));
   const openIds = new Set(alarms.map((alarm) => alarm.id));
+  const allNew = open.size > 0 && ![...open.keys()].some((key) => cards.has(key));
   for (const [key, incident] of open) cards.set(key, { incident, openAt: now });
   for (const [key, { incident, openAt }] of cards) {
     const madeReal = !open.has(key) && openIds.has(incident.id);
-    if (madeReal || now - openAt > CLOSED_SHOWN_MS) cards.delete(key);
+    if (madeReal || now - openAt > (allNew ? JUST_CLOSED_MS : CLOSED_SHOWN_MS)) cards.delete(key);
   }
   if (!cards.size) return children;
   const rank = ({ incident }) => (incident.test ? 1 + (incident.kind !== "paused") : 0);
@@ -80,12 +82,12 @@ export function AlarmList({ alarms, closed, send, lost = () => false, place = (e
   </div>`;
 }
 
-function AlarmCard({ incident, open, closing, heading, now, lost, send }) {
+export function AlarmCard({ incident, open, closing, heading, now, lost, send, children }) {
   const [note, setNote] = useDraft(`note/${incident.id}`);
   const [said, setSaid] = useState(null); // of this person's last answer
   const [card, openHeight] = [useRef(), useRef(0)];
   useLayoutEffect(() => {
-    if (open) openHeight.current = card.current.offsetHeight;
+    if (open) openHeight.current = card.current.getBoundingClientRect().height;
   });
 
   const answer = (command, words) => async () => {
@@ -94,6 +96,7 @@ function AlarmCard({ incident, open, closing, heading, now, lost, send }) {
       const fault = tooLong(noted.note ?? "", "The note");
       if (fault) throw new Error(fault);
       await send(incident, { ...command, ...noted, id: incident.id });
+      if (noted.note) setNote("");
       setSaid(words && { tone: "good", words, open: true });
     } catch (error) {
       setSaid({ tone: "bad", words: error.message });
@@ -117,6 +120,8 @@ function AlarmCard({ incident, open, closing, heading, now, lost, send }) {
       </div>`}
     </div>`}
     <div class="reply" role="status">${reply}</div>
+    ${((open ? incident.notes : closing?.notes) ?? []).map(({ by, text }) => html`<p class="note"><strong>${who(by)}:</strong> ${name(text)}</p>`)}
+    ${children}
   </article>`;
 }
 
@@ -149,7 +154,10 @@ function Answers({ incident, now, lost, answer, note, setNote }) {
       ${["fall", "help", "paused"].includes(kind) &&
         html`<${Button} onClick=${answer({ command: "label", label: "false", all_rooms: true })}>False alarm<//>`}
     </div>
-    <${Field} label="Note, kept with your answer" value=${note} onInput=${setNote} autocomplete="off" />
+    <div class="noting">
+      <${Field} label="Note, sent with your answer" value=${note} onInput=${setNote} autocomplete="off" />
+      <${Button} disabled=${!note.trim()} onClick=${answer({ command: "note" })}>Add note<//>
+    </div>
   </div>`;
 }
 
@@ -161,7 +169,7 @@ function heardSince({ after, time }, now, lost) {
 /** It stays when the wait is over, so that no other button slides under the resident's finger. */
 function Cancel({ until, now, cancel }) {
   return html`<div class="cancel">
-    <p>${until ? `Calling for help in ${secondsUntil(until, now)} s.` : "Too late to cancel: help is being called."}</p>
+    <p>${until ? `Calling for help in ${secondsUntil(until, now)} s.` : "Too late: help is being called."}</p>
     <${Button} kind="big" disabled=${!until} onClick=${cancel}>I am fine: do not call<//>
   </div>`;
 }

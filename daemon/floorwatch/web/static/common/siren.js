@@ -27,10 +27,12 @@ function sound(volume) {
   return () => [tone, turns].forEach((each) => each.stop());
 }
 
+/** Whether an alarm would be heard. */
+export const useSoundOn = () => [wanted.use(), running.use()].every(Boolean);
+
 /** Sounds while `ringing`, once it has been turned on. */
 export function SoundSwitch({ ringing }) {
-  const [isWanted, isRunning] = [wanted.use(), running.use()];
-  const on = isWanted && isRunning;
+  const on = useSoundOn();
   useEffect(() => (on && ringing ? sound(0.8) : undefined), [on, ringing]);
   function toggle() {
     wanted.set(stored("sound", on ? "" : "on") === "on");

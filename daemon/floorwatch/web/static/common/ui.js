@@ -70,6 +70,7 @@ const ICONS = {
   sound: "M4 9.5v5h3.5L12 19V5L7.5 9.5zM15.5 9a4 4 0 010 6M18 6.5a8 8 0 010 11",
   mute: "M4 9.5v5h3.5L12 19V5L7.5 9.5zM16 9.5l5 5M21 9.5l-5 5",
   play: "M8 5.5v13l10.5-6.5z",
+  stop: "M7 7h10v10H7z",
   rooms: "M3.5 11.5L12 4l8.5 7.5M6 10v10h12V10M10 20v-5h4v5",
   history: "M12 3a9 9 0 100 18 9 9 0 000-18zM12 7v5l3.5 2",
   setup: "M3.5 6.5L5 8l3-3M3.5 16.5L5 18l3-3M12 7h8.5M12 17h8.5",
@@ -81,7 +82,7 @@ export function Icon({ name }) {
 }
 
 /** A line with a sign as well as a colour. `tone` is good, warn, bad or unknown. */
-export function Line({ tone, as = "p", children, ...more }) {
+export function Line({ tone, as = "div", children, ...more }) {
   return html`<${as} class="line ${tone}" ...${more}><${Icon} name=${tone} /><div>${children}</div><//>`;
 }
 
