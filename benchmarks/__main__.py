@@ -1,4 +1,4 @@
-"""usage: python -m benchmarks CORPUS [peers] [live] [scale]"""
+"""usage: python -m benchmarks CORPUS [peers] [live] [scale] [contacts]"""
 
 import importlib
 import platform
@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 corpus, *parts = sys.argv[1:]
-for part in parts or ("peers", "live", "scale"):
+for part in parts or ("peers", "live", "scale", "contacts"):
     print(f"\n## {part}, on {platform.machine()}", flush=True)
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
         importlib.import_module(f"benchmarks.{part}").run(Path(corpus), Path(folder))

@@ -87,7 +87,8 @@ class Pushover(Service):
         if self.fault == "hang":
             return None, b""
         wrong = [key for key, right in (("token", self.TOKEN), ("user", self.USER)) if form.get(key, right) != right]
-        if status := self.fault or (400 if wrong else None):
+        fault = None if self.fault == 429 and "messages" not in url.path else self.fault  # the quota is of messages
+        if status := fault or (400 if wrong else None):
             if status < 500:
                 self._refused.add((url, body))
             else:

@@ -18,7 +18,7 @@ SLOWER_AFTER = {20: 15, 10: 5}  # after so many calls, the gap between them is s
 LONGEST_GAP_S = 900.0
 OFFER_AFTER_S = 15.0  # so that a second sleepy tap cannot close the alarm
 KEEP_S, KEEP_UNTOLD_S = 120.0, 6 * 3600.0  # of a callout whose alarms are closed
-MAX_CALLOUTS = 30
+MAX_CALLOUTS, MAX_OWED = 30, 100  # past the first, only those are kept that still owe a hush or some news
 
 
 @dataclass(frozen=True)
@@ -160,7 +160,7 @@ class Calling:
                 if step and line.idle() and self._is_free(callout, line):
                     step()
         age_s = now - max(callout.answered_at, callout.began_at)
-        too_many = len(self.callouts) > MAX_CALLOUTS and callout.incident not in self._current
+        too_many = len(self.callouts) > (MAX_OWED if owed else MAX_CALLOUTS) and callout.incident not in self._current
         if too_many or (not entries and age_s > (KEEP_UNTOLD_S if owed else KEEP_S)):
             del self.callouts[callout.incident]
 

@@ -28,7 +28,7 @@ def publisher(address: str, config: Config | None, room: str) -> Iterator[Callab
     node = config.node if config else NODE_WITHOUT_CONFIG
 
     def publish(found: Found) -> None:
-        alarm = replayed_alarm(node, room, time.time(), found.score)
+        alarm = replayed_alarm(node, room, time.time(), found.score, sure=found.sure is not False)
         client.publish(Topics(node).room(room, "alarm"), alarm.payload())
 
     with OneShotClient(broker) as client:
