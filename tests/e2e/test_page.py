@@ -26,7 +26,7 @@ def test_a_fall_is_shown_and_closed_and_the_page_follows_the_box_through_a_crash
         phone.follow("History")
         phone.sees("Still open")
         box.kill()
-        phone.sees("No contact with the box", phone.bar)
+        phone.sees("Box not answering", phone.bar)
         box.start()
         phone.sees("1 fall open", phone.bar.get_by_role("alert"))  # with no new login
         phone.follow("Now")

@@ -13,7 +13,9 @@ def browser():
 
 
 @pytest.fixture
-def new_flat(tmp_path, model, request):
+def new_flat(tmp_path, model, request, monkeypatch):
+    monkeypatch.setattr("floorwatch.outputs.commissioning.LAST_VERDICT_S", 0)  # here, sound is judged at once
+
     def new_flat(model=model, **options):
         flat = ServedFlat(tmp_path / "state", model, **options)
         request.addfinalizer(flat.close)

@@ -10,6 +10,7 @@ import numpy as np
 from floorwatch import demo_flat
 from floorwatch.app import App
 from floorwatch.home import orders
+from floorwatch.home.clock import Moment
 from floorwatch.home.contacts.calls import Call
 from floorwatch.outputs.hub import Output, now
 from floorwatch.web.api import Api
@@ -24,6 +25,10 @@ class _Calls(Output, list):
     def handle(self, event):
         if isinstance(event, Call):
             self.append(event)
+
+
+def _order(command, room, via, fields):
+    return orders.Order(room, orders.parse(json.dumps({"command": command, **fields}).encode(), orders.LOCAL), via)
 
 
 class ServedFlat:
@@ -67,8 +72,12 @@ class ServedFlat:
         return [alarm for room in self.status().rooms for alarm in room.state.alarms]
 
     def send(self, command, room="bedroom", *, via="MQTT", **fields):
-        parsed = orders.parse(json.dumps({"command": command, **fields}).encode(), orders.LOCAL)
-        return self.app.send(orders.Order(room, parsed, via)).result(15)
+        return self.app.send(_order(command, room, via, fields)).result(15)
+
+    def opened_just_now(self, command, room="bedroom", **fields):
+        """Opens a window two seconds ago, which saves waiting for `age_window`."""
+        order, then = _order(command, room, "page", fields), Moment(now().at - 2, now().wall - 2)
+        self.on_loop(lambda home: self.app.hub.tell(home.obey(order, then)))
 
     def hear(self, sound, room="bedroom"):
         """All at once, as if it had only just ended, and with its impacts about a second ago."""
@@ -87,11 +96,11 @@ class ServedFlat:
 
     def step(self, kind, sound, room="bedroom", **fields):
         """One listening step, up to its proposal, whose id it returns."""
-        self.send("listen", room, kind=kind, **fields)
-        self.age_window(room)
+        self.opened_just_now("listen", room, kind=kind, **fields)
         self.hear(sound, room)
         self.send("resume", room)
-        return wait_for(lambda: self.on_loop(lambda _: self.app.commissioner.progress(room).proposal))
+        self.on_loop(lambda _: self.app.hub.tick())
+        return self.app.commissioner.progress(room).proposal
 
     def answer_test(self, contact="Anna"):
         call = wait_for(lambda: [call for call in self.calls if call.contact == contact and "got_it" in call.buttons])[

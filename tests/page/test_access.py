@@ -86,7 +86,7 @@ def test_the_demo_shows_a_fall_and_once_it_is_dead_nothing_says_listening(new_ph
             expect(phone.bar).to_contain_text("1 fall open", timeout=30_000)
         finally:
             demo.terminate()
-    phone.sees("No contact with the box", phone.bar)
+    phone.sees("Box not answering", phone.bar)
     phone.sees("1 fall open at the last contact", phone.bar)
     phone.sees("Not known", phone.card("hall"))
     expect(phone.page.locator(".good")).to_have_count(0)

@@ -70,6 +70,14 @@ def test_the_bar_counts_falls_on_every_screen_and_no_card_moves_when_another_clo
     assert [card.evaluate("card => card.offsetTop") for card in cards.all()[:3]] == places
     expect(phone.bar.get_by_text("2 falls open")).to_be_in_viewport()
 
+    flat.fall()
+    flat.fall()
+    phone.tap("Resolve them all")
+    phone.sees("Resolve all 4 alarms?", phone.page.get_by_role("dialog"))
+    unseen = flat.fall()
+    phone.tap("Resolve all")
+    wait_for(lambda: [alarm.id for alarm in flat.alarms()] == [unseen.id])
+
 
 def test_all_that_is_wrong_is_in_the_bar_which_keeps_its_height(new_flat, new_phone):
     flat = new_flat(contact=[], alarms={"inactivity_hours": 0.0002})
@@ -92,8 +100,7 @@ def test_all_that_is_wrong_is_in_the_bar_which_keeps_its_height(new_flat, new_ph
 
 
 def test_a_fall_in_a_pause_is_no_test_and_can_be_made_real(flat, phone):
-    flat.send("pause")
-    flat.age_window()
+    flat.opened_just_now("pause")
     flat.fall()
     flat.send("test", "hall")
     phone.open().sees("1 fall in a pause", phone.bar)

@@ -5,7 +5,6 @@ import { Button, Field, html, shared, useLayoutEffect, useRef, useState } from "
 const asked = shared(null);
 
 function ask(Question, props) {
-  asked.get()?.answer(false);
   return new Promise((answer) => asked.set({ Question, props, answer })).finally(() => asked.set(null));
 }
 

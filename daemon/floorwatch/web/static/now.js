@@ -1,10 +1,13 @@
 // The first screen: open alarms, then what is wrong, then who would be called. It has no button but an alarm's own.
-import { openAlarms, roomName, send } from "./box.js";
-import { AlarmList } from "./common/alarms.js";
+import { act, openAlarms, roomName, send } from "./box.js";
+import { AlarmList, incidents } from "./common/alarms.js";
 import { myName } from "./common/login.js";
-import { Line, html, name } from "./common/ui.js";
+import { Button, Line, html, name } from "./common/ui.js";
 import { listed, span, when } from "./common/words.js";
+import { confirm } from "./dialog.js";
 import { troubles } from "./troubles.js";
+
+const MANY = 4;
 
 export function Now({ status, lost }) {
   const wrong = troubles(status);
@@ -20,6 +23,7 @@ export function Now({ status, lost }) {
           : last_movement ? `Last movement heard: ${when(last_movement)}.` : "No movement has been heard yet."}</p>
       </section>
     <//>
+    <${ResolveAll} alarms=${openAlarms(status)} />
     ${!lost && html`<div class="cards">
       ${wrong.length > 0 && html`<section class="card">
         <h2>What is wrong</h2>
@@ -38,7 +42,19 @@ export function Now({ status, lost }) {
     </div>`}`;
 }
 
-export const afterWords = ({ after_s }) => (after_s ? `after ${span(after_s)} with no answer` : "at once");
+/** For the morning after building work. It closes none that came after the question was asked. */
+function ResolveAll({ alarms }) {
+  const open = incidents(alarms);
+  async function resolveAll() {
+    const { room, id } = alarms.reduce((a, b) => (new Date(b.time) >= new Date(a.time) ? b : a));
+    if (await confirm(`Resolve all ${open.length} alarms?`, "Do this only if you know that the resident is safe.", "Resolve all")) {
+      await act(room, { command: "ack_all", id });
+    }
+  }
+  return open.length >= MANY && html`<div class="row resolve-all"><${Button} onClick=${resolveAll}>Resolve them all<//></div>`;
+}
+
+const afterWords = ({ after_s }) => (after_s ? `after ${span(after_s)} with no answer` : "at once");
 
 export function Called({ status: { contacts, broker } }) {
   const line = (works, who, how) => html`<${Line} as="li" tone=${works ? "good" : "bad"}>

@@ -3,6 +3,7 @@ import { openAlarms, roomName } from "./box.js";
 import { headingOf, incidents, rings } from "./common/alarms.js";
 import { clock, listed, plural, when } from "./common/words.js";
 
+const LOST_RINGS_MS = 60_000; // longer than a restart
 const DEAF = {
   dead_sensor: "The sensor gives no signal. Check its cable.",
   clipping: "The sensor is overloaded. Check its cable, or lower the gain.",
@@ -20,6 +21,7 @@ const NOTICES = {
   duplicate_node: "Another box uses this flat's name.",
   heartbeat: "The outside check on this box cannot be reached.",
   speaker: "The speaker does not work, so help is called with no wait.",
+  contact_answers: "Answers from a contact's phone may not arrive.",
   gain: "A sensor's gain could not be set.",
   output_failed: "The box has an internal fault.",
 };
@@ -44,7 +46,8 @@ export function troubles({ rooms, reasons, activity, contacts, broker }) {
   if (deaf.length) add("bad", `Deaf: ${which(deaf)}`, deaf.map((room) => `A fall in ${roomName(room)} would not be heard. ${whyDeaf(room)}`));
   if (untaught.length) add("bad", "Lessons lost", untaught.map((room) => `Falls in ${roomName(room)} may be missed: it has lost what it was taught.`), "#setup");
   if (paused.length) {
-    const words = (room) => `A fall in ${roomName(room)} calls nobody until ${clock(room.state.window.until)}: it is ${room.state.window.kind === "pause" ? "paused" : "being set up"}.`;
+    const why = (room) => (room.state.window.kind === "pause" ? "paused" : "being set up");
+    const words = (room) => `A fall in ${roomName(room)} calls nobody until ${clock(room.state.window.until)}: it is ${why(room)}.`;
     add("warn", `Paused: ${which(paused)}`, paused.map(words), "#rooms");
   }
   if (!has("unreachable")) {
@@ -70,8 +73,9 @@ export function summary(status, { lost, out, now }) {
   const ringing = open.some((incident) => rings(incident, now));
   if (lost) {
     const detail = out ? "This page shows no alarms until you do." : "It may not be listening. This page is out of date.";
-    const headline = out ? "Log in" : "No contact with the box";
-    return { tone: "unknown", headline, detail: real.length ? `${count} at the last contact. ${detail}` : detail, ringing };
+    const headline = out ? "Log in" : "Box not answering";
+    const silentMs = status ? now - new Date(status.time) : 0;
+    return { tone: "unknown", headline, detail: real.length ? `${count} at the last contact. ${detail}` : detail, ringing: ringing || silentMs > LOST_RINGS_MS };
   }
   if (!status) return { tone: "unknown", headline: "Connecting" };
 
@@ -86,5 +90,5 @@ export function summary(status, { lost, out, now }) {
   if (inPause.length) return { tone: "alarm", headline: `${plural(inPause.length, "fall")} in a pause`, chips: ["Nobody called", ...chips], ringing };
   const tone = wrong.some((trouble) => trouble.tone === "bad") ? "bad" : wrong.length || !status.protected ? "warn" : "good";
   const headline = status.activity.inactive ? "Check on them" : status.protected ? "Protected" : "Not protected";
-  return { tone, headline, chips, detail: `A fall in ${status.node} would call for help.` };
+  return { tone, headline, chips, detail: `Every room in ${status.node} is listening, and a fall would call for help.` };
 }

@@ -9,6 +9,7 @@ const LEAST_GAP_MS = 250;
 
 export const loggedOut = shared(false);
 let serverAheadMs = 0;
+const serverNow = () => Date.now() + serverAheadMs;
 
 /** Its message is fit to show. `status` is 0 if no answer came, when nobody knows whether the request arrived. */
 export class Failure extends Error {
@@ -18,16 +19,19 @@ export class Failure extends Error {
   }
 }
 
-export async function request(path, query = {}, { patience = PATIENCE_MS, ...options } = {}) {
+export async function request(path, query = {}, { patience = PATIENCE_MS, giveUp = new AbortController(), ...options } = {}) {
   // The header asks for a plain 401, in place of the browser's own password box.
   const headers = { "X-Requested-With": "floorwatch", "Content-Type": "application/json" };
+  const timer = setTimeout(() => giveUp.abort(), patience);
   let response, body;
   try {
     const url = `${location.origin}/api/${path}?${new URLSearchParams(query)}`;
-    response = await fetch(url, { headers, signal: AbortSignal.timeout(patience), ...options });
+    response = await fetch(url, { headers, signal: giveUp.signal, ...options });
     body = await response.arrayBuffer();
   } catch {
     throw new Failure(0, "There was no answer. Check the connection, and try again.");
+  } finally {
+    clearTimeout(timer);
   }
   if (response.ok) return body;
   if (response.status === 401) loggedOut.set(true);
@@ -48,16 +52,22 @@ export function useLive(path, { hurry = false } = {}) {
   const [woken, wake] = useState();
   const out = loggedOut.use();
   useEffect(() => {
-    const onVisible = () => document.hidden || wake({});
+    function onVisible() {
+      if (document.hidden) return;
+      // A phone that wakes must not show what it knew before it slept as if it were true.
+      setLive(({ data, lost }) => ({ data, lost: lost || (data && serverNow() - new Date(data.time) > FOLLOW_PATIENCE_MS) }));
+      wake({});
+    }
     document.addEventListener("visibilitychange", onVisible);
     return () => document.removeEventListener("visibilitychange", onVisible);
   }, []);
   useEffect(() => {
-    let [stopped, after] = [out, ""];
+    let [stopped, after, giveUp] = [out, ""];
     async function follow() {
       while (!stopped) {
         const askedAt = performance.now();
-        const data = await get(path, { after }, { patience: after ? FOLLOW_PATIENCE_MS : 4000 }).catch(() => null);
+        giveUp = new AbortController();
+        const data = await get(path, { after }, { patience: FOLLOW_PATIENCE_MS, giveUp }).catch(() => null);
         if (stopped) return;
         if (data) serverAheadMs = new Date(data.time) - Date.now();
         setLive((before) => ({ data: data ?? before.data, lost: !data }));
@@ -68,7 +78,10 @@ export function useLive(path, { hurry = false } = {}) {
       }
     }
     follow();
-    return () => (stopped = true);
+    return () => {
+      stopped = true;
+      giveUp?.abort(); // a browser has only six connections to the server
+    };
   }, [path, hurry, out, woken]);
   return { ...live, lost: live.lost || out };
 }
@@ -102,5 +115,5 @@ export function useNow() {
     const timer = setInterval(() => redraw({}), 1000);
     return () => clearInterval(timer);
   }, []);
-  return Date.now() + serverAheadMs;
+  return serverNow();
 }

@@ -95,7 +95,10 @@ export function toast(words, tone = "good") {
   toastTimer = setTimeout(() => toasted.set(null), (tone === "bad" ? 10000 : 3000) + 60 * words.length);
 }
 
+addEventListener("hashchange", () => toasted.set(null));
+
+/** A tap on it puts it away, and reaches nothing that it hides. */
 export function Toast() {
   const shown = toasted.use();
-  return html`<div class="toast" role="status">${shown && html`<${Line} tone=${shown.tone}>${shown.words}<//>`}</div>`;
+  return html`<div class="toast" role="status" onClick=${() => toasted.set(null)}>${shown && html`<${Line} tone=${shown.tone}>${shown.words}<//>`}</div>`;
 }

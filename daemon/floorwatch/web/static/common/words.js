@@ -1,6 +1,6 @@
 // Times, counts and the server's messages, as a tired person can read them.
 
-const TECHNICAL = /[0-9a-f]{8}|errno|`|\.db\b|Internal Server Error/i;
+const TECHNICAL = /[0-9a-f]{8}|errno|`|\w_\w|Internal Server Error/i;
 
 export const plural = (count, noun, nouns = `${noun}s`) => `${count} ${count === 1 ? noun : nouns}`;
 export const listed = (items) => new Intl.ListFormat("en-GB").format(items);
@@ -30,7 +30,11 @@ export function sentence(words) {
 }
 
 /** The server's words, unless they are meant for a programmer. */
-export const plain = (words, otherwise) => (words && !TECHNICAL.test(words) ? sentence(words) : otherwise);
+export function plain(words, otherwise) {
+  if (/\.db\b/.test(words)) return "The box cannot use its storage, which may be full or damaged.";
+  if (/ has the id /.test(words)) return "It is too late for that: this alarm was closed some time ago.";
+  return words && !TECHNICAL.test(words) ? sentence(words) : otherwise;
+}
 
 /** What is wrong with a text that the server takes only so much of. It is never cut, which could split a character. */
 export function tooLong(text, what, most = 200) {

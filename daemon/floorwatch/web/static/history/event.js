@@ -8,7 +8,7 @@ import { Evidence } from "./evidence.js";
 
 const TAKE_BACK_MS = 3_600_000;
 const NOTED = "noted: ";
-const HEARD = { still: "Nothing was heard after it.", sound: "Some sound followed.", footsteps: "Footsteps followed." };
+const HEARD = { still: "No sound followed while it was open.", sound: "Some sound followed.", footsteps: "Footsteps followed." };
 const DEEDS = {
   called: (by) => html`Called ${by}`,
   "on the way": (by) => html`${by} was on the way`,

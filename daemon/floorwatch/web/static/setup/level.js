@@ -27,6 +27,7 @@ export function Level({ room }) {
     </ol>
     <${Meter} room=${room} />
     <div class="advice"><${Line} tone=${room.gain_ok ? "good" : "warn"}>${room.advice}<//></div>
+    <p class="soft">The quiet room reads ${room.health.noise_db === null ? "nothing" : `${room.health.noise_db} dB`}. Aim for -75 to -50.</p>
     <${Gain} room=${room} />`;
 }
 

@@ -38,10 +38,9 @@ export function Listening({ status, room, step }) {
   const missed = step === "check" && room.coverage[progress?.place] === "missed";
   return html`
     <div role="status">${progress && html`<${Line} tone=${missed ? "bad" : "good"}><strong>${progress.outcome}</strong><//>`}</div>
+    ${step === "check" && html`<${Places} room=${room} removable />`}
     <${Start} status=${status} room=${room} step=${step} again=${Boolean(progress)} />
-    ${step === "check"
-      ? html`<${Places} room=${room} removable />`
-      : html`<${Lessons} room=${roomName(room)} kind=${step === "enroll_fall" ? "fall" : "normal"} revision=${status.revision} />`}`;
+    ${step !== "check" && html`<${Lessons} room=${roomName(room)} kind=${step === "enroll_fall" ? "fall" : "normal"} revision=${status.revision} />`}`;
 }
 
 function Start({ status, room, step, again }) {
@@ -56,7 +55,9 @@ function Start({ status, room, step, again }) {
     if (room.state.window?.kind === "pause" && !(await act(name, { command: "resume" }))) return;
     if (await act(name, { command: "listen", kind: step, seconds, place: step === "check" ? place : "" })) setPlace("");
   }
-  const pauseOthers = () => Promise.all(others.map((other) => act(other, { command: "pause", minutes: 10 })));
+  async function pauseOthers() {
+    for (const other of others) if (!(await act(other, { command: "pause", minutes: 10 }))) return;
+  }
   return html`
     <p>${before}</p>
     <ol>${list.map((words) => html`<li>${words}</li>`)}</ol>
@@ -64,7 +65,7 @@ function Start({ status, room, step, again }) {
     <div class="row"><${Button} kind=${again ? "big" : "main big"} onClick=${start}>Start<//></div>
     ${dropping && others.length > 0 && html`<div class="others">
       <${Line} tone="warn">A drop that is also heard in ${listed(others)} would call for help.<//>
-      <div class="row"><${Button} onClick=${pauseOthers}>Pause the other ${others.length > 1 ? "rooms" : "room"} for 10 minutes<//></div>
+      <div class="row"><${Button} onClick=${pauseOthers}>Pause ${others.length > 1 ? "them" : "it"} for 10 minutes<//></div>
     </div>`}`;
 }
 
