@@ -106,8 +106,14 @@ class Heartbeat(SecretTable):
         return HttpUrl(self.secret("url"))
 
 
+def _card_name(text: str) -> str:
+    if not (name := stable_name(" ".join(text.split()))):  # a name pasted from a page may hold a no-break space
+        raise ValueError("give part of an output's name; hw numbers change between boots")
+    return name
+
+
 class Speaker(Table):
-    device: Annotated[str, AfterValidator(stable_name)] = Field(min_length=1, description="part of a card's name")
+    device: Annotated[str, AfterValidator(_card_name)] = Field(description="part of a card's name")
     cancel_s: float = Field(0, ge=0, le=120)
     prompts: BesideFile | None = None  # a folder of the family's own recordings
 

@@ -22,6 +22,12 @@ def is_guessable(topic: str) -> bool:
     return len(own) < 16 or len(set(own)) < 8 or not mixed
 
 
+def _person(text: str) -> str:
+    if not 1 <= len(name := " ".join(one_line(text).split())) <= 64:
+        raise ValueError("a name has 1 to 64 characters")
+    return name
+
+
 class Pushover(SecretTable):
     user: SecretStr | None = None
     user_file: SecretFile | None = None
@@ -61,9 +67,7 @@ class Ntfy(SecretTable):
 
 
 class Contact(SecretTable):
-    name: Annotated[str, AfterValidator(one_line), Field(min_length=1, max_length=64)] = Field(
-        description="who it is, as the others will read it"
-    )
+    name: Annotated[str, AfterValidator(_person)] = Field(description="who it is, as the others will read it")
     pushover: Pushover | None = None
     ntfy: Ntfy | None = None
     webhook: SecretStr | None = None

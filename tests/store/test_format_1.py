@@ -1,6 +1,8 @@
 """Files as format 1 wrote them, with synthetic sound. Every release must open them whole: never make them anew."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -42,3 +44,16 @@ def test_a_model_folder_and_enrolments_made_with_another(cli, old, tmp_path):
     replay = ("replay", "--json", "--all", file, "--model", old / "model")
     assert [row["score"] for row in cli(*replay).rows] == pytest.approx([0.5529, 0.841], abs=0.002)
     assert len(cli(*replay, "--state-dir", old).rows) == 2
+
+
+def test_each_closed_alarm_gets_the_outcome_that_its_actions_show(old):
+    closings = {"resolved": "acknowledged", "false_alarm": "cleared as a false alarm", "lapsed": "test lapsed"}
+    with closing(sqlite3.connect(old / "events.db")) as db, db:
+        for outcome, action in closings.items():
+            columns = "id, kind, room, time, score, test, incident, open, cleared_time, cleared_by"
+            db.execute(f"INSERT INTO events ({columns}) VALUES (?, 'alarm', 'a', 1, 1, 0, 'i', 0, 9, 'Kim')", [outcome])
+            db.execute("INSERT INTO actions VALUES (NULL, 9, 'a', ?, ?, 'Kim')", (outcome, action))
+    with history.open_history(old).transaction(write=True) as db:
+        closed = [each.closed for each in memory.load(db, "flat12").alarms if each.closed]
+        assert {each.id: each.outcome for each in closed} == {outcome: outcome for outcome in closings}
+        assert [bool(history.record(db, outcome).answered_time) for outcome in closings] == [True, True, False]

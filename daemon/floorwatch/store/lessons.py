@@ -22,6 +22,7 @@ from floorwatch.store.snippet import Snippet
 
 Kind = Literal["fall", "normal"]
 MAX_SNIPPETS: dict[Kind, int] = {"fall": 50, "normal": 2000}  # in one room
+MAX_SHELVED = 20
 
 SNIPPET = "audio, rate_hz, impact_s, level_db, floor_db"
 
@@ -95,6 +96,8 @@ class Lessons:
         """It teaches nothing from now on, but its sound is kept, so that its event can be labelled again."""
         with self.database.transaction(write=True) as db:
             db.execute("UPDATE lessons SET shelved = 1 WHERE id = ?", (lesson_id,))
+            oldest = "SELECT id FROM lessons WHERE shelved ORDER BY rowid DESC LIMIT -1 OFFSET ?"
+            db.execute(f"DELETE FROM lessons WHERE id IN ({oldest})", (MAX_SHELVED,))
 
     def move(self, old_room: str, new_room: str) -> int:
         """Gives a renamed room its lessons and sensitivity. Returns how many lessons there were."""
