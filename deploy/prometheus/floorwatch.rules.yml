@@ -57,7 +57,7 @@ groups:
           summary: "{{ $labels.instance }} cannot deliver to its broker."
 
       - alert: FloorwatchNotice
-        expr: max without (room) (floorwatch_room_finding{code=~"disk|history_damaged|duplicate_node|heartbeat|output_failed"}) == 1
+        expr: max without (room) (floorwatch_room_finding{code=~"contact_failing|disk|duplicate_node|heartbeat|history_damaged|output_failed|speaker"}) == 1
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -99,7 +99,7 @@ groups:
           summary: "Nobody is on the way to an alarm in {{ $labels.node }}."
 
       - alert: FloorwatchFlatUnprotected
-        expr: max by (node, kind) (floorwatch_flat_trouble{kind=~"offline|deaf|uncalibrated|unreachable|unreadable"}) == 1
+        expr: max by (node, kind) (floorwatch_flat_trouble{kind=~"offline|deaf|uncalibrated|unprotected|unreadable"}) == 1
         for: 2m
         labels: {severity: critical}
         annotations:

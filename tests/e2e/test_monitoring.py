@@ -1,20 +1,28 @@
 """What watches a box from outside: /healthz, /metrics, `status --check`, `doctor --json` and the report."""
 
+import asyncio
+import sys
+from concurrent.futures import Future
+from types import SimpleNamespace
+
 import httpx
 
+from floorwatch.web import monitoring
 from tests.support.parts import wait_for
 from tests.support.prometheus import check_metrics, rule_metrics, samples
 
 
 def test_a_box_tells_whether_it_is_protected_and_keeps_the_evidence(box, card, ear, cli):
-    box.environment |= card.environment | {"PYTHONPROFILEIMPORTTIME": "1"}
-    box.configure(web='password = "long enough"').start()
+    box.environment |= card.environment
+    box.configure(web='password = "long enough"').start(
+        command=[sys.executable, "-X", "importtime", "-m", "floorwatch"]
+    )
     place = ["--config", box.config]
 
     def get(path, password="long enough"):
         return httpx.get(f"http://127.0.0.1:{box.port}{path}", auth=("prometheus", password), trust_env=False)
 
-    wait_for(lambda: box.status()["protected"])
+    wait_for(lambda: box.status()["protected"], 40)
     assert (get("/healthz").status_code, cli("status", "--check", *place).exit_code) == (200, 0)
     assert [get(path, "a guess").status_code for path in ("/healthz", "/metrics")] == [401, 401]
     assert "prometheus_client" not in box.log  # it costs nothing until it is asked for
@@ -50,3 +58,9 @@ def test_a_box_tells_whether_it_is_protected_and_keeps_the_evidence(box, card, e
     wait_for(lambda: any("killed" in span["message"] for span in cli("report", "--json", *place).rows[0]["spans"]))
     (report,) = cli("report", "--json", *place).rows
     assert (report["node"], report["outcomes"]["resolved"], report["within_60_s"]["share"]) == ("flat12", 1, 1)
+
+
+def test_a_listening_loop_that_is_stuck_is_not_healthy(monkeypatch):
+    monkeypatch.setattr(monitoring, "PATIENCE_S", 0.01)
+    stuck = SimpleNamespace(snapshot=Future, metrics=SimpleNamespace(snapshot=Future))
+    assert [asyncio.run(route.endpoint(None)).status_code for route in monitoring.routes(stuck)] == [503, 503]

@@ -2,14 +2,16 @@
 
 import click
 
-from floorwatch.cli import alarms, backup, box, contacts, recordings, report, teaching
+from floorwatch.cli import alarms, backup, box, contacts, desk, recordings, report, teaching
 from floorwatch.cli.group import PlainErrors
 
 
 @click.group(
     cls=PlainErrors,
     commands=[
-        command for each in (recordings, teaching, box, contacts, alarms, backup, report) for command in each.COMMANDS
+        command
+        for each in (recordings, teaching, box, contacts, alarms, backup, report, desk)
+        for command in each.COMMANDS
     ],
 )
 @click.version_option(package_name="floorwatch")

@@ -26,6 +26,8 @@ def _flat(status: Status) -> Iterator[Metric]:
     yield gauge("unprotected", "The flat is unprotected for this reason.", reasons, "reason")
     if status.broker is not None:
         yield gauge("broker_reachable", "Alarms get through to the broker.", status.broker)
+    contacts = {(contact.name, contact.channel): contact.reachable for contact in status.contacts}
+    yield gauge("contact_reachable", "The contact's service takes messages.", contacts, "contact", "channel")
     yield gauge("inactive", "Nobody has moved for inactivity_hours.", status.activity.inactive)
     yield gauge("away", "The resident is marked as away.", status.activity.away)
 

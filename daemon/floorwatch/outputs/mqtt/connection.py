@@ -40,6 +40,7 @@ class Callbacks:
     trouble: Callable[[str, str], None]  # a code and words
     message: Callable[[str, bytes, bool], None]  # topic, payload, retained
     receipt: Callable[[int, bool], None]  # a message's id, and whether the broker took it
+    subscribed: Callable[[], None] = lambda: None  # the broker has answered one request to subscribe
 
 
 class Connection:
@@ -52,8 +53,16 @@ class Connection:
     """
 
     def __init__(
-        self, config: Mqtt, callbacks: Callbacks, *, will_topic: str = "", session: str = "", fresh: bool = False
+        self,
+        config: Mqtt,
+        callbacks: Callbacks,
+        *,
+        will_topic: str = "",
+        session: str = "",
+        fresh: bool = False,
+        retry_s: float = RETRY_S,
     ) -> None:
+        self._retry_s = retry_s
         self._lasting = bool(session) and not fresh
         self._config, self._callbacks, self._will_topic = config, callbacks, will_topic
         self._password = config.secret("mqtt-password")
@@ -87,6 +96,15 @@ class Connection:
             else:
                 client.subscribe(topic, qos=1)
 
+    def watch(self, topics: list[str]) -> None:
+        """Subscribes in one request, at QoS 0: a broker queues only so many QoS 1 messages, and drops the rest."""
+        if client := self._client:
+            client.subscribe([(topic, 0) for topic in topics])
+
+    def unwatch(self, topics: list[str]) -> None:
+        if client := self._client:
+            client.unsubscribe(topics)
+
     def close(self) -> None:
         self._closing.set()
         if client := self._client:
@@ -111,7 +129,7 @@ class Connection:
                 code, words = "broker_down", f"cannot be reached ({error}); check that it runs, and mqtt.port"
             if not self._closing.is_set():
                 self._callbacks.trouble(code, f"{where} {words}")
-            self._closing.wait(RETRY_S)
+            self._closing.wait(self._retry_s)
 
     def _connection(self) -> tuple[str, str] | None:
         """Lasts as long as the connection does, and says why it ended. None means: connect again at once."""
@@ -152,6 +170,7 @@ class Connection:
         client.max_inflight_messages_set(in_flight)
         client.on_connect, client.on_disconnect = on_connect, on_disconnect
         client.on_publish = lambda _, __, mid, reason, ___: self._callbacks.receipt(mid, not reason.is_failure)
+        client.on_subscribe = lambda *_: self._callbacks.subscribed()
         client.on_message = lambda _, __, m: self._callbacks.message(m.topic, bytes(m.payload), m.retain)
         client.on_socket_open = lambda _, __, s: s.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # type: ignore[attr-defined]
         if config.username:
