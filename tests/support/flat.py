@@ -38,6 +38,9 @@ class Flat:
     def told(self, caused):
         """Each request to a contact is put to `service`. With no result from it, the request hangs."""
         self.events += caused
+        for event in caused:
+            if isinstance(event, events.PartFailed):
+                raise event.error
         for request in [event for event in caused if isinstance(event, Request)]:
             if result := self.service(request):
                 if isinstance(request, Call) and not result.trouble:

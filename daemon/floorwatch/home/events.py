@@ -239,4 +239,12 @@ class Say:
     name: str = ""  # of who is coming
 
 
-Event = Change | Heard | Reminder | AlarmUpdated | Unsaved | Loaded | Delegated | Answer | Request | Say
+@dataclass(frozen=True)
+class PartFailed:
+    """A fault in the home's own code, in a part that the rest can do without."""
+
+    part: str
+    error: Exception
+
+
+Event = Change | Heard | Reminder | AlarmUpdated | Unsaved | Loaded | Delegated | Answer | Request | Say | PartFailed

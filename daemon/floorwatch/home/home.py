@@ -279,8 +279,10 @@ class Home:
         ways = {BROKER: self.broker_reachable} if self.rules.broker else {}
         ways |= {name: line.reachable for name, line in self.contacts.lines.items()}
         self.protection.judge(self.rooms.values(), ways)
-        if self.rules.contacts:
-            self.contacts.update()
-        if self.rules.speaker:
-            self.speech.update()
+        for part, wanted in ((self.contacts, self.rules.contacts), (self.speech, self.rules.speaker)):
+            try:
+                if wanted:
+                    part.update()
+            except Exception as error:  # the alarm that is in the journal must still go out
+                self.journal.add(events.PartFailed(type(part).__name__, error))
         return self.journal.drain()

@@ -38,7 +38,7 @@ class Room:
         self.report = STARTING if configured else NOT_CONFIGURED
         self.windows = Windows(name, journal)
         self.commissioning = Commissioning()
-        self._sound_at = self._walk_began_at = self._deaf_at = self._off_until = -math.inf
+        self._sound_at = self._walk_began_at = self._deaf_at = -math.inf
         self._starting_until = journal.now.at + STARTING_S
 
     @property
@@ -56,7 +56,7 @@ class Room:
             self._walk_began_at = impact_at - (verdict.event.offset_s - verdict.walk_began_s)
 
     def was_off(self, until: float) -> None:
-        self._off_until = until
+        self._deaf_at = until
 
     def tick(self, now: float, elapsed_s: float) -> None:
         self.windows.tick()
@@ -76,6 +76,6 @@ class Room:
         if self._sound_at > settled_at:
             return "sound"
         # Only a room that has heard all along can be still.
-        if self._deaf_at >= entry.impact_at or (entry.restored and self._off_until >= entry.impact_at):
+        if self._deaf_at >= entry.impact_at:
             return None
         return "still" if not entry.restored and now - entry.impact_at >= STILL_AFTER_S else before

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from floorwatch.home import views
 from floorwatch.home.clock import Moment
 from floorwatch.home.commands import Command, Refusal
-from floorwatch.home.events import Answer, Delegated, Event
+from floorwatch.home.events import Answer, Delegated, Event, PartFailed
 from floorwatch.home.home import Home
 from floorwatch.home.messages import Health
 from floorwatch.home.orders import Order
@@ -126,6 +126,8 @@ class Hub:
         self._each(lambda output: output.handle(event))
         if isinstance(event, Delegated):
             self._start_work(event)
+        elif isinstance(event, PartFailed):
+            self._note_failure(event.part, event.error)
         elif isinstance(event, Answer) and (answer := self._answers.pop(event.order, None)):
             if event.obeyed:
                 self.when_saved(lambda: answer.set_result(event.words))
@@ -155,7 +157,9 @@ class Hub:
         for output in self.outputs:
             try:
                 call(output)
-            except Exception:
-                name = type(output).__name__
-                log.exception("%s failed", name)
-                self.notices.report("output_failed", f"an internal error in {name}; see the log", 600)
+            except Exception as error:
+                self._note_failure(type(output).__name__, error)
+
+    def _note_failure(self, name: str, error: Exception) -> None:
+        log.error("%s failed", name, exc_info=error)
+        self.notices.report("output_failed", f"an internal error in {name}; see the log", 600, about=name)
