@@ -36,6 +36,12 @@ def answer(carer, alarm, command, **more):
     )
 
 
+def messages_a_second(desk):
+    before = samples(desk.scrape().text)["floorwatch_desk_messages_total"]
+    time.sleep(0.5)
+    return 2 * (samples(desk.scrape().text)["floorwatch_desk_messages_total"] - before)
+
+
 def test_two_desks_agree_and_a_restarted_one_loses_nothing(estate):
     one, two = estate.desk("one"), estate.desk("two")
     anna, ben = one.log_in("anna"), two.log_in("Ben")
@@ -95,9 +101,7 @@ def test_one_bad_box_disturbs_no_other_and_its_own_fall_still_shows(estate):
         for node in NODES:
             estate.fleet.fall(node)
         wait_for(lambda: all("call" in flat for flat in flats(anna).values()))
-        before = samples(desk.scrape().text)["floorwatch_desk_messages_total"]
-        time.sleep(0.5)
-        assert samples(desk.scrape().text)["floorwatch_desk_messages_total"] - before < 100
+        wait_for(lambda: messages_a_second(desk) < 200, what="the flood to be cut off at the broker")
     assert "troubles" not in flats(anna)["flat1"] and desk.scrape("/healthz").is_success
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple, get_args
 
 from floorwatch.desk.flat import Flat
-from floorwatch.outputs.mqtt.discovery import HEARTBEAT_S, MISSED_HEARTBEATS
 
 # In the order in which the page lists them.
 Kind = Literal[
@@ -21,7 +20,7 @@ Kind = Literal[
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 STILL_PROTECTED: set[Kind] = {"inactive", "clock"}
-SILENT_S = HEARTBEAT_S * MISSED_HEARTBEATS + 5
+SILENT_S = 95.0  # boxes of every release send their health every 30 s, so this is three missed
 MAX_OF_A_KIND = 4
 
 
