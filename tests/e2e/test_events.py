@@ -7,9 +7,12 @@ import sys
 import time
 
 import pytest
+from paho.mqtt import client as mqtt
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 
 from tests.support import sounds
-from tests.support.parts import wait_for
+from tests.support.parts import Box, wait_for
 
 OLD_ACL = """
 pattern readwrite floorwatch/%u/availability
@@ -76,6 +79,22 @@ def test_commands_wait_for_a_box_that_is_away_and_only_those_that_name_an_alarm_
     assert (box.room()["state"]["window"], box.status()["activity"]["away"]) == (None, False)
     ear.send(command="pause", request="r1")
     assert wait_for(lambda: told(ear, "paused"))[0]["request"] == "r1"
+
+
+def test_a_command_that_paho_cannot_decode_does_not_keep_the_box_from_the_broker(broker, ear, tmp_path, request):
+    request.addfinalizer((box := Box(tmp_path / "box", broker)).kill)
+    alarm = call_for_help(online(box.start()))
+    sender, properties = (
+        mqtt.Client(mqtt.CallbackAPIVersion.VERSION2, protocol=mqtt.MQTTv5),
+        Properties(PacketTypes.PUBLISH),
+    )
+    properties.UserProperty = ("from", "\ufeffAnna")
+    sender.connect("127.0.0.1", broker.port)
+    sender.loop_start()
+    request.addfinalizer(sender.loop_stop)
+    command = json.dumps({"command": "ack", "id": alarm})
+    sender.publish("floorwatch/flat12/bedroom/command", command, 1, properties=properties).wait_for_publish(5)
+    wait_for(lambda: told(ear, "closed"), 30)
 
 
 def test_last_weeks_backup_reopens_nothing_and_leaves_away_alone(box, ear, tmp_path):

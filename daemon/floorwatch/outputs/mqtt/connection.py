@@ -73,6 +73,7 @@ class Connection:
         self._client_id = f"floorwatch{session or uuid.uuid4().hex[:12]}"
         self._client: paho.Client | None = None
         self._in_flight, self._session_lost = MAX_IN_FLIGHT, False
+        self._five, self._choked = config.version == "5", False
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._keep_connected, name="mqtt", daemon=True)
 
@@ -91,7 +92,7 @@ class Connection:
     def subscribe(self, topic: str, *, as_published: bool = False) -> None:
         """With `as_published`, MQTT 5 marks every message that was sent as retained, not only stored ones."""
         if client := self._client:
-            if self._config.version == "5":
+            if self._five:
                 client.subscribe(topic, options=SubscribeOptions(qos=1, retainAsPublished=as_published))
             else:
                 client.subscribe(topic, qos=1)
@@ -157,7 +158,8 @@ class Connection:
             self._client = None
             ended.set()
 
-        five = config.version == "5"
+        # paho dies of some MQTT 5 properties, and the broker would send that message again. MQTT 3.1.1 has none.
+        five = self._five = config.version == "5" and not self._choked
         client = paho.Client(
             CallbackAPIVersion.VERSION2,
             self._client_id,
@@ -189,6 +191,7 @@ class Connection:
         login_ends_at = time.monotonic() + LOGIN_S
         while not ended.wait(5) and (network[0].is_alive() if network else time.monotonic() < login_ends_at):
             pass
+        self._choked = bool(network) and not ended.is_set()
         self._client = None
         client.disconnect()
         client.loop_stop()
