@@ -162,6 +162,7 @@ def test_every_alarm_reaches_a_contact_and_none_calls_after_it_was_closed(box, c
         time.sleep(rng.uniform(0.05, 0.5))
         if rng.random() < 0.5:
             box.kill()
+            pushover.forgive()
             box.start()
         hook.fault = pushover.fault = None
         mended_at = time.monotonic()
@@ -172,9 +173,11 @@ def test_every_alarm_reaches_a_contact_and_none_calls_after_it_was_closed(box, c
         if rng.random() < 0.3:
             time.sleep(0.1)
             box.kill()
+            pushover.forgive()
             box.start()
         wait_for(lambda: box.room()["hearing"])
     wait_for(lambda: not pushover.ringing(), 700)
     late = [call for call in hook.events("raised") if call["at"] > closed_at[call["id"]] + 0.1]
     assert (len(closed_at), late) == (count, [])
-    print(f"{count} alarms; slowest call {max(delays):.1f} s after its service's return; {set(pushover.breaches)}")
+    print(f"{count} alarms; slowest call {max(delays):.1f} s after its service's return")
+    assert not pushover.breaches

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import select
 import subprocess
 import threading
 import time
@@ -29,8 +30,8 @@ class Service:
                 with service.lock:
                     service.connections += 1
                     status, answer = service.answer(self.command, urlsplit(self.path), body)
-                while service.fault == "hang" and not status:
-                    time.sleep(0.05)
+                while service.fault == "hang" and not status and not select.select([self.request], [], [], 0.05)[0]:
+                    pass  # until the client gives up
                 with service.lock:
                     service.connections -= 1
                 if status:
@@ -75,6 +76,10 @@ class Pushover(Service):
     def contact(self, name, more="", user=USER):
         keys = f'user = "{user}", token = "{self.TOKEN}", api = "{self.url}"'
         return f'[[contact]]\nname = "{name}"\npushover = {{ {keys} }}\n{more}\n'
+
+    def forgive(self):
+        """A daemon that has just started cannot know of the last one's requests."""
+        self._refused, self._polled_at, self._failed_at = set(), {}, 0
 
     def ringing(self):
         return [m for m in self.taken if m.get("retry") == "30" and not (m["acknowledged"] or m["cancelled"])]

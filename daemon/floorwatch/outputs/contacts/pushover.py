@@ -22,6 +22,7 @@ MAX_TITLE, MAX_TEXT = 250, 1024
 
 # Pushover allows two connections. All that is not a siren shares one of them.
 _connections, _lesser = threading.Semaphore(2), threading.Semaphore(1)
+_resting_until: dict[str, float] = {}  # by server, after it has failed any contact's request
 
 
 class Pushover(Channel):
@@ -85,11 +86,15 @@ class Pushover(Channel):
                 if not limit.acquire(timeout=TIMEOUT_S / 2):
                     return Result("Pushover does not answer", wait_s=REST_S), {}
                 stack.callback(limit.release)
+            if (rest_s := _resting_until.get(self._api, 0) - time.monotonic()) > 0:
+                return Result("Pushover has just failed", wait_s=rest_s), {}
             try:
                 with request(url, body) as response:
                     status, answer = response.status, _json_object(response.read())
             except Unreachable as error:
                 return Result(str(error)), {}
+            if status >= 500:
+                _resting_until[self._api] = time.monotonic() + REST_S
         if status == 200 and answer.get("status") == 1:
             return Result(), answer
         if status == 429:

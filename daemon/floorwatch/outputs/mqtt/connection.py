@@ -154,11 +154,12 @@ class Connection:
             self._callbacks.connected(not self._session_lost)
             self._session_lost = False
 
-        def on_disconnect(*_: Any) -> None:
+        def on_disconnect(_: Any, __: Any, flags: paho.DisconnectFlags, reason: ReasonCode, ___: Any) -> None:
+            self._choked = reason == "Protocol error" and self.connected and not flags.is_disconnect_packet_from_server
             self._client = None
             ended.set()
 
-        # paho dies of some MQTT 5 properties, and the broker would send that message again. MQTT 3.1.1 has none.
+        # paho hangs up on some MQTT 5 properties, and the broker would send that message again. MQTT 3.1.1 has none.
         five = self._five = config.version == "5" and not self._choked
         client = paho.Client(
             CallbackAPIVersion.VERSION2,
@@ -191,7 +192,6 @@ class Connection:
         login_ends_at = time.monotonic() + LOGIN_S
         while not ended.wait(5) and (network[0].is_alive() if network else time.monotonic() < login_ends_at):
             pass
-        self._choked = bool(network) and not ended.is_set()
         self._client = None
         client.disconnect()
         client.loop_stop()
