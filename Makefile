@@ -7,7 +7,7 @@ RTSP_SERVER := gir1.2-gst-rtsp-server-1.0 gstreamer1.0-plugins-base gstreamer1.0
 TEST_PACKAGES := $(RTSP_SERVER) alsa-utils chromium espeak-ng ffmpeg git libasound2-plugins libatomic1 libportaudio2 \
 	mosquitto openssl prometheus pulseaudio pulseaudio-utils systemd
 
-.PHONY: demo test test-live test-offline lint soak test-ntfy test-homeassistant test-packages training-packages model evaluate study bench lock arm-wheels docs/schema.json
+.PHONY: demo test test-live test-offline lint soak test-ntfy test-firefox test-homeassistant test-packages training-packages model evaluate study bench lock arm-wheels docs/schema.json
 
 demo: .venv/box
 	$(BIN)/floorwatch demo
@@ -33,6 +33,12 @@ soak: .venv/dev test-packages
 test-ntfy: .venv/dev test-packages
 	@command -v ntfy >/dev/null || { echo "This needs the ntfy server on PATH; conda-forge and ntfy.sh have it." >&2; exit 1; }
 	$(BIN)/pytest -q -m ntfy
+
+# The page's tests in a second engine. Later Playwrights send a command that Debian's Firefox does not know.
+test-firefox: .venv/dev test-packages
+	scripts/need-packages firefox-esr
+	$(BIN)/pip install -q --upgrade --target build/playwright playwright==1.58.0
+	PYTHONPATH=build/playwright PAGE_BROWSER=firefox $(BIN)/pytest -q tests/page
 
 # On the current release, and on the oldest that is supported.
 test-homeassistant: .venv/dev .venv-ha/ready .venv-ha-oldest/ready test-packages

@@ -9,6 +9,12 @@ from playwright.sync_api import expect
 
 ENGINE = os.environ.get("PAGE_BROWSER", "chromium")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-proxy-server"]
+PHONE = {"viewport": {"width": 390, "height": 800}, "locale": "en-GB"}
+# What axe checks in each. Light and dark differ only in their colours.
+SCHEMES = {"dark": {"runOnly": ["color-contrast", "link-in-text-block"]}, "light": {}}
+if ENGINE == "firefox":  # whose remote protocol cannot emulate media
+    PHONE |= dict.fromkeys(("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null")
+    del SCHEMES["dark"]
 TAPS = (files("floorwatch.web") / "static/common/taps.js").read_text()
 AXE = (files("axe_playwright_python") / "axe.min.js").read_text()
 TECHNICAL = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}|errno|template|undefined|\bnull\b|NaN|\[object|`", re.IGNORECASE)
@@ -26,21 +32,24 @@ class Phone:
 
     def __init__(self, browser, url, *, name="Maria", patient=False, **options):
         """Unless it is `patient`, buttons take taps without first settling, which saves the tests a minute."""
-        self.context = browser.new_context(**{"viewport": {"width": 390, "height": 800}, "locale": "en-GB"} | options)
+        self.context = browser.new_context(**PHONE | options)
         self.page, self.url, self.errors = self.context.new_page(), url, []
-        self.page.on("pageerror", self.errors.append)
+        self.page.on("pageerror", lambda error: self.errors.append(error))
         self.page.on(
             "request", lambda asked: asked.url.startswith("http://127.0.0.1:") or self.errors.append(asked.url)
         )
         if name:
-            self.page.add_init_script(f"localStorage.name ??= {name!r}")
+            self.page.add_init_script(f"if (location.host) localStorage.name ??= {name!r}")
         if not patient:
             hasty = re.sub(r"SETTLE_MS = \d+", "SETTLE_MS = 0", TAPS)
             self.page.route("**/taps.js", lambda route: route.fulfill(body=hasty, content_type="text/javascript"))
         self.bar = self.page.get_by_role("banner")
 
     def open(self, screen=""):
-        self.page.goto(f"{self.url}/#{screen}")
+        if self.page.url.startswith(self.url):
+            self.page.evaluate("screen => { location.hash = screen }", screen)
+        else:
+            self.page.goto(f"{self.url}/#{screen}")
         return self
 
     def button(self, name, within=None):
@@ -65,9 +74,9 @@ class Phone:
         """The screen as it is now: axe's rules in light and dark, no jargon, and nothing wider than a small phone."""
         if not self.page.evaluate("'axe' in window"):
             self.page.evaluate(f"() => {{ {AXE} }}")
-        # Light and dark differ only in their colours.
-        for scheme, rules in (("dark", {"runOnly": ["color-contrast", "link-in-text-block"]}), ("light", {})):
-            self.page.emulate_media(color_scheme=scheme)
+        for scheme, rules in SCHEMES.items():
+            if len(SCHEMES) > 1:
+                self.page.emulate_media(color_scheme=scheme)
             found = self.page.evaluate(
                 "options => axe.run(options)", rules | {"resultTypes": ["violations"], "preload": False}
             )
@@ -88,5 +97,5 @@ class Phone:
         """With PAGE_PICTURES set to a folder, each screen that is inspected is saved there."""
         if folder := os.environ.get("PAGE_PICTURES"):
             test = os.environ["PYTEST_CURRENT_TEST"].split("::test_")[1][:24]
-            self._pictures = getattr(self, "_pictures", 0) + (scheme == "dark")
-            self.page.screenshot(path=f"{folder}/{test}-{self._pictures:02}-{scheme}.png")
+            self._pictures = getattr(self, "_pictures", 0) + (scheme == next(iter(SCHEMES)))
+            self.page.screenshot(path=f"{folder}/{test}-{self._pictures:02}-{scheme}.png", caret="initial")

@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.page.browser import ENGINE
 from tests.support import sounds
 
 DROP = sounds.scene(5, falls=[3])
@@ -71,7 +72,7 @@ def test_a_room_is_commissioned_from_its_gain_to_the_printed_sheet(flat, phone):
     phone.tap("I did drop it: Bedside is not covered")
     phone.sees("Bedside: not covered")
     phone.sees("Not all covered", phone.bar)
-    phone.page.get_by_label("Place", exact=True).fill("bedside ")
+    phone.page.get_by_label("Next place").fill("bedside ")
     listen(flat, phone, DROP)
     keep_the_drop(phone)
     expect(phone.card("Places checked").get_by_role("listitem")).to_have_text(
@@ -97,12 +98,11 @@ def test_a_room_is_commissioned_from_its_gain_to_the_printed_sheet(flat, phone):
     assert all(alarm.test for alarm in flat.alarms())
 
     phone.follow("The sheet for the flat")
-    for words in ("bedroom: checked", "hall: not fully checked", "after 2 minutes", "kept for 7 days", "Pause 1 hour"):
+    for words in ("bedroom: tested", "hall: not shown", "after 2 minutes", "kept for 7 days", "Pause 1 hour"):
         phone.sees(words)
     phone.passes_inspection()
-    phone.page.emulate_media(media="print")
-    expect(phone.page.get_by_role("navigation")).to_be_hidden()
-    phone.sees("What is covered")
+    if ENGINE == "chromium":
+        assert len(re.findall(rb"/Type /Page\b", phone.page.pdf(format="A4"))) == 1
 
 
 def test_a_footstep_is_questioned_and_lessons_and_checks_can_be_removed(flat, phone):

@@ -78,14 +78,14 @@ class Commissioning(BaseModel):
         """
         lost = []
         for check in self.checks:
-            if check.settings == calibration.settings:
+            if check.voided or check.settings == calibration.settings:
                 continue
-            was_covered = check.found and not check.voided
+            was_covered = check.found
             if (score := scores.get(place_key(check.place))) is None:
                 check.voided = True
             else:
                 check.margin, check.settings = score - check.doubt - threshold, calibration.settings
-                check.found, check.sure, check.voided = check.margin >= 0, score - check.doubt >= sure, False
+                check.found, check.sure = check.margin >= 0, score - check.doubt >= sure
             if was_covered and (check.voided or not check.found):
                 lost.append(check.place)
         return lost

@@ -45,7 +45,7 @@ class Checks(Output):
                 check.found, check.sure, check.margin = drop.found, drop.sure, score - profile.threshold
                 check.doubt = max(0.0, score_snippet(profile, drop.snippet) - score)
             outcome = "found the drop" if check.found else "heard it, but raised no alarm" if drop else "heard nothing"
-            return f"At {place}, the sensor {outcome}."
+            return f"{place}: the sensor {outcome}."
 
         return self._run(job, then=lambda: self._hub.home.rooms[room].commissioning.add(check))
 

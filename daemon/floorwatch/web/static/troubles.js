@@ -1,6 +1,6 @@
 // Everything that is wrong in the flat, in a carer's words. The bar and the screens all take it from here.
 import { openAlarms, roomName } from "./box.js";
-import { headingOf, incidents, rings } from "./common/alarms.js";
+import { incidents, isTaken, rings } from "./common/alarms.js";
 import { clock, listed, plural, when } from "./common/words.js";
 
 const LOST_RINGS_MS = 60_000; // longer than a restart
@@ -84,11 +84,13 @@ export function summary(status, { lost, out, now }) {
   if (tests.length) chips.push(`${plural(tests.length, "test")} open`);
   if (real.length) {
     if (inPause.length) chips.unshift("Fall in a pause");
-    const detail = real.length === 1 ? headingOf(real[0], listed(real[0].rooms)) : `In ${listed([...new Set(real.flatMap((each) => each.rooms))])}`;
+    const rooms = [...new Set(real.flatMap((each) => each.rooms))];
+    const coming = real.every((each) => isTaken(each, now)) ? "Someone is on the way." : "Tap here to answer.";
+    const detail = `In ${rooms.length > 2 ? plural(rooms.length, "room") : listed(rooms)}. ${coming}`;
     return { tone: "alarm", headline: count, chips, detail, ringing };
   }
   if (inPause.length) return { tone: "alarm", headline: `${plural(inPause.length, "fall")} in a pause`, chips: ["Nobody called", ...chips], ringing };
   const tone = wrong.some((trouble) => trouble.tone === "bad") ? "bad" : wrong.length || !status.protected ? "warn" : "good";
   const headline = status.activity.inactive ? "Check on them" : status.protected ? "Protected" : "Not protected";
-  return { tone, headline, chips, detail: `Every room in ${status.node} is listening, and a fall would call for help.` };
+  return { tone, headline, chips, detail: `${status.node}: every room is listening, and a fall would call for help.` };
 }

@@ -38,9 +38,10 @@ export function Listening({ status, room, step }) {
   const missed = step === "check" && room.coverage[progress?.place] === "missed";
   return html`
     <div role="status">${progress && html`<${Line} tone=${missed ? "bad" : "good"}><strong>${progress.outcome}</strong><//>`}</div>
-    ${step === "check" && html`<${Places} room=${room} removable />`}
     <${Start} status=${status} room=${room} step=${step} again=${Boolean(progress)} />
-    ${step !== "check" && html`<${Lessons} room=${roomName(room)} kind=${step === "enroll_fall" ? "fall" : "normal"} revision=${status.revision} />`}`;
+    ${step === "check"
+      ? html`<${Places} room=${room} removable />`
+      : html`<${Lessons} room=${roomName(room)} kind=${step === "enroll_fall" ? "fall" : "normal"} revision=${status.revision} />`}`;
 }
 
 function Start({ status, room, step, again }) {
@@ -59,10 +60,9 @@ function Start({ status, room, step, again }) {
     for (const other of others) if (!(await act(other, { command: "pause", minutes: 10 }))) return;
   }
   return html`
-    <p>${before}</p>
-    <ol>${list.map((words) => html`<li>${words}</li>`)}</ol>
-    ${step === "check" && html`<${Field} label="Place" value=${place} onInput=${setPlace} placeholder="Bedside" autocomplete="off" />`}
-    <div class="row"><${Button} kind=${again ? "big" : "main big"} onClick=${start}>Start<//></div>
+    ${!again && html`<p>${before}</p><ol>${list.map((words) => html`<li>${words}</li>`)}</ol>`}
+    ${step === "check" && html`<${Field} label=${again ? "Next place" : "Place"} value=${place} onInput=${setPlace} placeholder="Bedside" autocomplete="off" />`}
+    <div class="row"><${Button} kind=${again ? "big" : "main big"} onClick=${start}>${again && step !== "check" ? "Do it again" : "Start"}<//></div>
     ${dropping && others.length > 0 && html`<div class="others">
       <${Line} tone="warn">A drop that is also heard in ${listed(others)} would call for help.<//>
       <div class="row"><${Button} onClick=${pauseOthers}>Pause ${others.length > 1 ? "them" : "it"} for 10 minutes<//></div>

@@ -51,7 +51,7 @@ export function Findings({ room }) {
 export function Verdict({ room }) {
   const weekly = useFetched("outlook", { room: roomName(room) }).data?.weekly;
   return html`
-    <p class="verdict ${room.ready ? "good" : "bad"}">${room.ready ? "This room is ready." : "This room is not ready."}</p>
+    <div class="verdict"><${Line} tone=${room.ready ? "good" : "bad"}>This room is ${room.ready ? "ready" : "not ready"}.<//></div>
     ${!room.protected && html`<${Line} tone="bad">It is not protected now. <a href="#now">See why</a><//>`}
     <${Findings} room=${room} />
     <p class="soft">Places that were not checked are unknown. ${weekly

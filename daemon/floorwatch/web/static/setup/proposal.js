@@ -26,7 +26,7 @@ function Shape({ shape }) {
 }
 
 function Sound({ sound, type, checked, onChange, playing, children }) {
-  return html`<li class="sound ${playing ? "playing" : ""}">
+  return html`<li class="heard ${playing ? "playing" : ""}">
     <label>
       ${type && html`<input type=${type} name="sound" checked=${checked} onChange=${onChange} />`}
       <span>${sentence(sound.where).slice(0, -1)}<small>${sound.over_db} dB over the quiet</small></span>

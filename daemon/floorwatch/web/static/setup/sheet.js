@@ -15,7 +15,7 @@ export function Sheet({ status, lost }) {
 
     <h2 class="sub">What is covered</h2>
     ${status.rooms.filter(hasSensor).map((room) => html`<section>
-      <h3>${roomName(room)}: ${room.commissioned ? "checked" : "not fully checked"}</h3>
+      <h3>${roomName(room)}: ${room.commissioned ? "tested, and it works" : "not shown to work everywhere"}</h3>
       ${!room.hearing && html`<${Line} tone="bad">Its sensor could not hear when this was printed.<//>`}
       <${Findings} room=${room} />
     </section>`)}
