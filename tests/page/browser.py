@@ -43,6 +43,7 @@ class Phone:
         if not patient:
             hasty = re.sub(r"SETTLE_MS = \d+", "SETTLE_MS = 0", TAPS)
             self.page.route("**/taps.js", lambda route: route.fulfill(body=hasty, content_type="text/javascript"))
+        self._inspections = 0
         self.bar = self.page.get_by_role("banner")
 
     def open(self, screen=""):
@@ -72,6 +73,7 @@ class Phone:
 
     def passes_inspection(self):
         """The screen as it is now: axe's rules in light and dark, no jargon, and nothing wider than a small phone."""
+        self._inspections += 1
         if not self.page.evaluate("'axe' in window"):
             self.page.evaluate(f"() => {{ {AXE} }}")
         for scheme, rules in SCHEMES.items():
@@ -94,8 +96,7 @@ class Phone:
         self.page.set_viewport_size(size)
 
     def _photograph(self, scheme):
-        """With PAGE_PICTURES set to a folder, each screen that is inspected is saved there."""
-        if folder := os.environ.get("PAGE_PICTURES"):
+        """With PAGE_PICTURES set to a folder, each screen that is inspected in Chromium is saved there."""
+        if (folder := os.environ.get("PAGE_PICTURES")) and ENGINE == "chromium":
             test = os.environ["PYTEST_CURRENT_TEST"].split("::test_")[1][:24]
-            self._pictures = getattr(self, "_pictures", 0) + (scheme == next(iter(SCHEMES)))
-            self.page.screenshot(path=f"{folder}/{test}-{self._pictures:02}-{scheme}.png", caret="initial")
+            self.page.screenshot(path=f"{folder}/{test}-{self._inspections:02}-{scheme}.png")

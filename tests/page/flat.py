@@ -75,7 +75,7 @@ class ServedFlat:
         return self.app.send(_order(command, room, via, fields)).result(15)
 
     def opened_just_now(self, command, room="bedroom", **fields):
-        """Opens a window two seconds ago, which saves waiting for `age_window`."""
+        """Opens a window two seconds ago, which saves the wait of `hear_in_window`."""
         order, then = _order(command, room, "page", fields), Moment(now().at - 2, now().wall - 2)
         self.on_loop(lambda home: self.app.hub.tell(home.obey(order, then)))
 
@@ -90,9 +90,10 @@ class ServedFlat:
         (alarm,) = (alarm for alarm in self.alarms() if alarm.id not in before)
         return alarm
 
-    def age_window(self, room="bedroom"):
-        """Waits until a sound that is heard at once falls inside the window that has just opened."""
-        wait_for(lambda: self.on_loop(lambda home: home.rooms[room].windows.kind_at(time.monotonic() - 1.4)))
+    def hear_in_window(self, sound):
+        """Waits first, so that its impacts fall inside the window that has just opened."""
+        time.sleep(1.4)
+        self.hear(sound)
 
     def step(self, kind, sound, room="bedroom", **fields):
         """One listening step, up to its proposal, whose id it returns."""

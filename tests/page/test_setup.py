@@ -13,8 +13,7 @@ DROP = sounds.scene(5, falls=[3])
 def listen(flat, phone, sound):
     phone.tap("Start")
     expect(phone.page.get_by_role("timer")).to_have_text(re.compile(r"\d:\d\d"))
-    flat.age_window()
-    flat.hear(sound)
+    flat.hear_in_window(sound)
     phone.tap("Done")
 
 
@@ -53,8 +52,7 @@ def test_a_room_is_commissioned_from_its_gain_to_the_printed_sheet(flat, phone):
     phone.page.reload()
     phone.open("setup?room=bedroom&step=check").sees("Teach it a drop")  # a step under way cannot be left
     expect(phone.page.get_by_role("link", name="Next")).to_have_count(0)
-    flat.age_window()
-    flat.hear(DROP + sounds.scene(5, thuds=[1]))
+    flat.hear_in_window(DROP + sounds.scene(5, thuds=[1]))
     phone.tap("Done")
     phone.sees("Was this the drop?")
     phone.page.reload()
