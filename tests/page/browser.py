@@ -21,9 +21,9 @@ TECHNICAL = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}|errno|template|undefined|\bnull
 expect.set_options(timeout=15_000)
 
 
-def launch(playwright):
+def launch(playwright, environment=None):
     if ENGINE == "firefox":
-        return playwright.firefox.launch(channel="moz-firefox", executable_path=which("firefox-esr"))
+        return playwright.firefox.launch(channel="moz-firefox", executable_path=which("firefox-esr"), env=environment)
     return playwright.chromium.launch(executable_path=which("chromium"), args=QUIET)
 
 

@@ -1,14 +1,22 @@
+import os
+
 import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.page import browser as browsers
 from tests.page.flat import ServedFlat
+from tests.support.parts import Card
 
 
 @pytest.fixture(scope="package")
-def browser():
+def browser(tmp_path_factory, request):
+    environment = None
+    if browsers.ENGINE == "firefox":  # which plays nothing without a sound card
+        card = Card(tmp_path_factory.mktemp("firefox")).start(noise=False)
+        request.addfinalizer(card.close)
+        environment = os.environ | card.environment
     with sync_playwright() as playwright:
-        yield (browser := browsers.launch(playwright))
+        yield (browser := browsers.launch(playwright, environment))
         browser.close()
 
 
