@@ -1,5 +1,6 @@
 """Logging in, and a box that goes away."""
 
+import json
 import subprocess
 
 import httpx
@@ -95,3 +96,16 @@ def test_the_demo_shows_a_fall_and_once_it_is_dead_nothing_says_listening(new_ph
     phone.passes_inspection()
     phone.tap("On my way")
     phone.sees("There was no answer")
+
+
+def test_a_page_that_cannot_read_the_box_shows_no_green_and_an_upgrade_reloads_it(flat, phone, monkeypatch):
+    phone.open("rooms").sees("Protected", phone.bar)
+    unreadable = json.dumps(flat.status().model_dump(mode="json", by_alias=True) | {"rooms": None, "revision": "x"})
+    phone.page.route("**/api/status*", lambda route: route.fulfill(body=unreadable), times=1)
+    flat.send("away", on=False)
+    phone.sees("Reload this page", phone.bar)
+    expect(phone.page.locator(".good")).to_have_count(0)
+    monkeypatch.setattr("floorwatch.web.status.__version__", "99.0")
+    flat.send("away", on=False)
+    phone.sees("Listening")
+    phone.errors.clear()

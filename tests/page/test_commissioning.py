@@ -44,6 +44,15 @@ def test_a_proposal_needs_a_clear_yes_and_takes_only_one(flat):
     assert not flat.alarms()
 
 
+def test_a_drop_that_is_only_a_suspect_is_only_just_covered_though_the_installer_walks_on(new_flat, profile):
+    flat = new_flat(sounds.never_sure(profile).model)
+    drop_and_walk = sounds.scene(14, falls=[2]) + sounds.walk(14, 6)
+    flat.send("keep", proposal=flat.step("check", drop_and_walk, place="Door"), sounds=[0])
+    assert flat.room().coverage == {"Door": "narrow"}
+    flat.send("sensitivity", step=1)
+    wait_for(lambda: flat.room().coverage == {"Door": "narrow"})
+
+
 def test_drops_are_scored_again_after_any_change_and_an_upgrade_that_loses_one_is_told_once(new_flat, model):
     def margin():
         wait_for(lambda: flat.room().coverage["Bedside"] != "unknown")

@@ -4,7 +4,7 @@ import { useEffect, useState } from "./vendor/hooks.js";
 import htm from "./vendor/htm.js";
 import { h } from "./vendor/preact.js";
 
-export { useEffect, useLayoutEffect, useRef, useState } from "./vendor/hooks.js";
+export { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "./vendor/hooks.js";
 export { render } from "./vendor/preact.js";
 export const html = htm.bind(h);
 

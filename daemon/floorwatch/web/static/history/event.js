@@ -78,7 +78,8 @@ export function EventCard({ event, rooms, changed }) {
   }
   async function deleteSound() {
     if (await confirm("Delete this sound?", "It cannot be brought back.", "Delete")) {
-      await act(room, { command: "delete_clip", id: event.id }, "The sound is deleted from the history.");
+      const copy = event.label ? " If the room learned it, its own copy stays until you undo the mark." : "";
+      await act(room, { command: "delete_clip", id: event.id }, `The sound is deleted from the history.${copy}`);
     }
   }
 

@@ -40,7 +40,7 @@ export function Sheet({ status, lost }) {
       ? `Under two seconds of each alarm and near miss are kept for ${plural(keep_clips_days, "day")}.`
       : "No sound of alarms or near misses is kept."}${" "}
       Thuds that the room was taught, and the test drops, are as short, and are kept until someone removes them.
-      Whoever can open the page can play them, and each play is noted.</p>
+      Whoever can open the page can play the alarms and the lessons, and each play is noted.</p>
     <p class="soft">As it stood on ${day(status.time)}. Check again after moving a sensor or changing a floor.</p>
   </article>`;
 }
