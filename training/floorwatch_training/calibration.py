@@ -11,7 +11,7 @@ from floorwatch_training.evaluation.trials import is_dummy, is_person, run
 from floorwatch_training.export import rewrite
 from floorwatch_training.recipe import Recipe
 
-LEAST_SUSPECTS = 0.03  # of score between the two thresholds
+LEAST_SUSPECTS = 0.05  # of score between the two thresholds
 
 
 def calibrated(models: dict[str, Model], folds: Sequence[Split], recipe: Recipe) -> dict[str, Model]:

@@ -17,8 +17,8 @@ NEAR_ENOUGH_HZ = 0.002
 HARMONICS = 40
 SPAN = 8  # frames of 0.1 s between measurements; a frame holds whole cycles of either frequency
 PIECES = 5  # in a frame
-LEAST_REPEATS = 3  # frames that resemble the next, in two spans, before a measurement is worth its cost
-WORTH_REMOVING = 0.5  # of the power of all else
+LEAST_REPEATS = 9  # frames that resemble the next, in two spans, before a measurement is worth its cost
+WORTH_REMOVING = 1.0  # of the power of all else
 
 
 class HumFilter:
@@ -87,7 +87,7 @@ class HumFilter:
         guesses_hz = MAINS_HZ if self._hum is None else (self._hz,)
         fits = [_Fit(frames, times_s[: len(frames)], hz, self._rate_hz) for hz in guesses_hz]
         fit = max(fits, key=lambda each: each.clearness)
-        if min(abs(fit.true_hz - hz) for hz in MAINS_HZ) > DRIFT_HZ:
+        if min(abs(fit.true_hz - hz) for hz in MAINS_HZ) > DRIFT_HZ or fit.clearness < 2 * WORTH_REMOVING:
             return None
         if abs(fit.true_hz - fit.hz) > NEAR_ENOUGH_HZ:
             fit = _Fit(frames, fit.times_s, round(fit.true_hz, 3), self._rate_hz)
@@ -103,7 +103,8 @@ class _Fit:
         self.hz, self.times_s = hz, times_s
         self._waves, solver = _harmonics(hz, rate_hz, frames.shape[1])
         parts = frames @ self._waves.T @ solver
-        others, whole = (np.square(each).mean(axis=1, dtype=float) for each in (frames - parts @ self._waves, frames))
+        rests = frames - parts @ self._waves
+        others, whole = (np.einsum("ij,ij->i", each, each).astype(float) / each.shape[1] for each in (rests, frames))
         weights = (whole > 1e-16) / (others + 1e-7 * whole + 1e-30)  # digital silence says nothing
         self._weights = weights = weights / max(weights.sum(), 1e-30)
         self.rest = float(weights @ others) + 1e-30
@@ -149,4 +150,4 @@ def _repeats(frames: Floats) -> Flags:
     low = np.einsum("ijk->ij", frames[:, : 50 * step].reshape(len(frames), 50, step))
     low -= low.mean(axis=1, keepdims=True)
     powers = np.einsum("ij,ij->i", low, low)
-    return np.asarray(np.einsum("ij,ij->i", low[1:], low[:-1]) > 0.25 * (powers[1:] + powers[:-1]))
+    return np.asarray(np.einsum("ij,ij->i", low[1:], low[:-1]) > 0.3 * (powers[1:] + powers[:-1]))

@@ -15,6 +15,7 @@ from floorwatch.detect.verdict import Verdict
 SENSITIVITY_STEPS = range(-2, 3)
 NEAR_MISS = 0.85  # of the threshold
 CLEAR = 0.05  # over the threshold: in a model without suspects, it stands in for the score of a sure fall
+MADE_SUSPECT = 0.07  # of score
 OTHER_GAIN_DB = 20.0
 NEAR, FAR = 1.6, 3.0  # in a shot's reaches: where its lift starts to fade, and has gone
 AS_LOUD_DB, TOO_FAINT_DB = 10.0, 25.0  # under a shot's prominence: likewise
@@ -99,6 +100,11 @@ class RoomProfile:
         """A sound that scores this is a fall whatever has been taught as normal, and however faint it is."""
         return self.model.rule.sure or self.model.rule.threshold + CLEAR
 
+    @property
+    def beyond_teaching(self) -> float:
+        """Up to here, a lesson can make a clear fall a suspect. From here on, it changes nothing."""
+        return self.clear + MADE_SUSPECT * self.has_suspects
+
     def unlike_its_shots(self, floor_db: float) -> bool:
         """Whether this background is so far from every shot's that the gain or the room must differ."""
         return min((abs(shot.floor_db - floor_db) for shot in self.shots), default=0) > OTHER_GAIN_DB
@@ -106,10 +112,11 @@ class RoomProfile:
     def score(self, sound: Sound, prominence_db: float) -> float:
         """From 0 to 1; higher is more like a fall. No gain changes it."""
         score = self.lifted(sound, prominence_db)
-        if self.normals and self.near_miss <= score < self.clear:
+        if self.normals and self.near_miss <= score < self.beyond_teaching:
             nearness = self.normals.nearness(sound.embedding)
             if nearness < 1 and not self.like_a_shot(sound, prominence_db):
-                return min(score, self.threshold_at(SENSITIVITY_STEPS[-1]) * nearness)
+                silenced = min(score, self.threshold_at(SENSITIVITY_STEPS[-1]) * nearness)
+                return silenced if score < self.clear else min(score, self.threshold)
         return score
 
     def lifted(self, sound: Sound, prominence_db: float) -> float:

@@ -19,7 +19,7 @@ NORMAL = "normal"
 COPIES = 24
 HEADROOM = 0.07  # a shot is lifted this far over the threshold, since the next fall may be softer
 LEAST_LIFT = 0.01
-REACH = 0.98  # of the way from a normal sound to the nearest known fall
+REACH = 0.7  # of the way from a normal sound to the nearest known fall. Two falls in one room are rarely closer
 NEIGHBOURS = 10  # a shot's reach is the distance to this many sounds that are no falls
 
 

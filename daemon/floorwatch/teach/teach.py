@@ -82,11 +82,11 @@ def _teach_fall(lessons: Lessons, model: Model, lesson: Lesson, sounds: Sequence
 def _teach_normal(lessons: Lessons, model: Model, lesson: Lesson, sounds: Sequence[Candidate]) -> Outcome:
     profile = load_profile(lessons, model, lesson.room)
     learned = profile.normals.bank.embeddings if profile.normals else model.bank.embeddings[:0]
-    kept, held_back = [], []
+    kept, held_back, warnings = [], [], []
     for sound in sounds:
         heard, prominence_db = Sound(model, sound.snippet.window(model.front)), sound.snippet.prominence_db
         embedding, score = heard.embedding, profile.lifted(heard, prominence_db)
-        if score >= profile.clear:
+        if score >= profile.beyond_teaching:
             held_back.append(f"{sound.where}: it sounds just like a fall (score {score:.2f}), so it will still alarm.")
         elif score >= profile.threshold and profile.like_a_shot(heard, prominence_db):
             held_back.append(f"{sound.where}: it is so like the fall enrolled here that learning it would lose falls.")
@@ -94,9 +94,11 @@ def _teach_normal(lessons: Lessons, model: Model, lesson: Lesson, sounds: Sequen
             held_back.append(f"{sound.where}: the room is full; make room with `floorwatch enroll remove`.")
         elif (np.abs(learned - embedding).max(axis=1) > SAME_SOUND).all():
             kept.append(sound.snippet)
+            if score >= profile.clear:
+                warnings.append(f"{sound.where}: it is much like a fall, so it will still alarm unless a walk follows.")
             learned = np.vstack((learned, embedding))
     if not kept:
         return Outcome("Nothing was learned." if held_back else "There was nothing new to learn.", held_back)
     lessons.add(lesson, kept, model)
     count = f"{len(kept)} ordinary sound{'s' * (len(kept) > 1)}"
-    return Outcome(f"Learned {count} in {lesson.room}. Its id is {lesson.id[:8]}.", held_back)
+    return Outcome(f"Learned {count} in {lesson.room}. Its id is {lesson.id[:8]}.", held_back, warnings[:SHOWN])
