@@ -30,9 +30,13 @@ def test_a_walk(profile, pace_s):
 
 def test_a_walk_on_a_floor_that_rings_until_the_next_step(profile):
     sound, rng = sounds.hiss(10), np.random.default_rng(0)
-    ring = np.sin(2 * np.pi * 17 * TIMES_S[:16000]) * np.exp(-TIMES_S[:16000] / 0.25)
     for number in range(12):
-        synthesis.add(sound, ring * rng.uniform(0.05, 0.1), round((1 + 0.6 * number + rng.normal(0, 0.02)) * 8000))
+        modes = (
+            rng.uniform(0.3, 1) * np.sin(2 * np.pi * hz * TIMES_S[:16000] + rng.uniform(0, 7)) for hz in (13, 21, 34)
+        )
+        step = 0.04 * sum(modes) * np.exp(-TIMES_S[:16000] / 0.2)
+        step[:8000] += 0.03 * sounds.thud(number, corner_hz=70)
+        synthesis.add(sound, step, round((1 + 0.6 * number + rng.normal(0, 0.03)) * 8000))
     assert any(verdict.walking for verdict in heard(profile, sound))
 
 
@@ -50,6 +54,13 @@ def test_a_machine_is_no_movement(profile, machine):
     verdicts = heard(profile, sounds.hiss(60) + machine)
     assert len(verdicts) > 10
     assert not any(verdict.moving for verdict in verdicts)
+
+
+def test_banging_on_one_spot_at_a_walking_pace_is_no_walk(profile):
+    sound, rng = sounds.hiss(14), np.random.default_rng(0)
+    for at_s in 1 + np.cumsum(rng.normal(0.6, 0.04, 16)):
+        synthesis.add(sound, sounds.thud() * rng.uniform(0.04, 0.1), round(at_s * 8000))
+    assert not any(verdict.walking for verdict in heard(profile, sound))
 
 
 def test_irregular_thuds_are_movement_but_no_walk(profile):
