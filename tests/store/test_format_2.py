@@ -1,4 +1,4 @@
-"""Databases as a daemon of format 2 left them, with synthetic sound. Every release must open them whole."""
+"""Files as format 2 wrote them, with synthetic sound. Every release must open them whole."""
 
 import json
 import shutil
@@ -11,6 +11,7 @@ from floorwatch.home.rules import ContactRule
 from floorwatch.store import history, memory, protection
 from floorwatch.store.drops import Drops
 from floorwatch.store.lessons import Lessons
+from tests.support import sounds
 from tests.support.flat import Flat
 
 
@@ -49,3 +50,9 @@ def test_enrolments(old, model):
         shelved = history.records(db, near_misses=False)[1].id
     assert (len(lessons.taught("bedroom", model).falls), len(lessons.snippets(shelved))) == (1, 1)
     assert list(Drops(lessons).of_room("bedroom")) == ["bedside"]
+
+
+def test_a_model_folder_with_a_judge(cli, tmp_path):
+    file = sounds.write(tmp_path / "a.wav", sounds.scene(5, falls=[3], thuds=[1]), 8000, "FLOAT")
+    rows = cli("replay", "--json", "--all", file, "--model", Path(__file__).with_name("format_2") / "model").rows
+    assert [row["score"] for row in rows] == pytest.approx([0.5012, 0.6966], abs=0.002)

@@ -1,11 +1,13 @@
 import shutil
 import sqlite3
+import zipfile
 
 import numpy as np
 import pytest
 
 from floorwatch import synthesis
 from floorwatch.audio.listener import RoomListener
+from floorwatch.detect.detector import Detector
 from floorwatch.store import lessons
 from floorwatch.teach.profile import load_profile
 from tests.support import sounds
@@ -115,3 +117,40 @@ def test_lessons_are_embedded_again_for_another_encoder(room, doubtful, tmp_path
     with sqlite3.connect(tmp_path / "old/enrolments.db") as db:
         db.execute("UPDATE embeddings SET encoder = 'an older one', embedding = zeroblob(length(embedding))")
     assert room.alarms(doubtful, state="old") == 0
+
+
+@sounds.needs_shared
+def test_a_real_fall_taught_as_normal_loses_no_other(room):
+    falls = sorted((sounds.SHARED / "corpus/esp32").glob("Fall*"))
+
+    def found():
+        return {row["file"] for row in room("replay", "--json", *falls).rows}
+
+    room("enroll", "fall", falls[2])
+    before = found()
+    room("enroll", "normal", falls[0], *(set(falls[0].parent.iterdir()) - set(falls)))
+    assert len(before) > 1
+    assert found() >= before - {str(falls[0])}
+
+
+def test_a_false_alarm_that_was_sure_is_taught_down_to_a_suspect(room, profile):
+    candidates = (sounds.scene(4, falls=[2], seed=seed) for seed in range(300))
+    door = next(
+        sound
+        for sound in candidates
+        if any(v.sure and v.score < profile.sure + 0.05 for v in Detector(profile, 8000).run([sound]))
+    )
+    assert "unless a walk follows" in room("enroll", "normal", room.file(door)).stdout
+    assert [row["sure"] for row in room("replay", "--json", room.file(door)).rows] == [False]
+
+
+@pytest.mark.parametrize(("rate", "seconds", "words"), [(2_000_000_000, 1e-6, "48 kHz"), (8000, 60, "12 s")])
+def test_a_crafted_export_is_refused(room, tmp_path, rate, seconds, words):
+    room("enroll", "fall", room.file(sounds.scene(4, falls=[2])))
+    room("enroll", "export", tmp_path / "room.zip")
+    wav = sounds.write(tmp_path / "crafted.wav", sounds.hiss(seconds, rate=rate), rate)
+    with zipfile.ZipFile(tmp_path / "room.zip") as real, zipfile.ZipFile(tmp_path / "crafted.zip", "w") as crafted:
+        for name in real.namelist():
+            crafted.writestr(name, wav.read_bytes() if name.endswith(".wav") else real.read(name))
+    result = room("enroll", "import", tmp_path / "crafted.zip", state="new")
+    assert (result.exit_code, words in result.stderr) == (1, True)
