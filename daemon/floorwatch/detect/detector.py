@@ -8,6 +8,7 @@ import numpy as np
 import soxr
 
 from floorwatch.arrays import Floats
+from floorwatch.detect.clipping import Declipper
 from floorwatch.detect.gate import Event, Gate, Meter, decibels
 from floorwatch.detect.hold import Hold
 from floorwatch.detect.hum import HumFilter
@@ -36,18 +37,18 @@ class Detector:
         self._resampler = None
         if rate_hz != front.rate_hz:
             self._resampler = soxr.ResampleStream(rate_hz, front.rate_hz, 1, dtype="float32", quality="MQ")
-        self._hum, self._gate = HumFilter(front.rate_hz), Gate(front)
+        self._declipper, self._hum, self._gate = Declipper(rate_hz), HumFilter(front.rate_hz), Gate(front)
         self._movements, self._thuds, self._suspects = Movements(front), RecentThuds(), Suspects()
         self._sure_hold, self._suspect_hold = Hold(), Hold()
 
     def push(self, block: Floats) -> list[Verdict]:
         """Verdicts on the impacts that this block completes, and on the suspects that it settles."""
-        events = self._gate.push(self._hum.push(self._resample(block)))
+        events = self._gate.push(self._hum.push(self._prepare(block)))
         return [verdict for event in events for verdict in self._judge(event)] + self._suspects.due(self.decided_s)
 
     def flush(self) -> list[Verdict]:
         """End the stream."""
-        events = self._gate.whole(self._hum.push(self._resample(np.zeros(0, np.float32), last=True), last=True))
+        events = self._gate.whole(self._hum.push(self._prepare(np.zeros(0, np.float32), last=True), last=True))
         return [verdict for event in events for verdict in self._judge(event)] + self.raise_suspects()
 
     def raise_suspects(self) -> list[Verdict]:
@@ -81,16 +82,19 @@ class Detector:
             (gate := Gate(self.profile.model.front)).push(self._hum.held)  # the stream's start is still held back
         return replace(gate.meter(span_s), hum_db=decibels(self._hum.power))
 
-    def _resample(self, block: Floats, *, last: bool = False) -> Floats:
+    def _prepare(self, block: Floats, *, last: bool = False) -> Floats:
+        """Without garbage or clipping, at the model's rate."""
         if block.dtype.kind != "f":
             raise TypeError("the detector takes floats with full scale at 1; floorwatch.stream_falls takes any samples")
         block = np.ascontiguousarray(block, np.float32)
-        if self._resampler is not None:
-            block = self._resampler.resample_chunk(block, last=last)
-        if len(block) and not np.abs(block).max() <= LOUDEST:
-            # NaN, infinity or garbage must not spoil the sound around it.
-            block = np.where(np.abs(block) <= LOUDEST, block, np.float32(0))
-        return block
+        if len(block):
+            highest, lowest = float(block.max()), float(block.min())
+            if not max(highest, -lowest) <= LOUDEST:  # NaN, infinity or garbage must not spoil the sound around it
+                block = np.where(np.abs(block) <= LOUDEST, block, np.float32(0))
+                highest, lowest = float(block.max()), float(block.min())
+            block = self._declipper.push(block, highest, lowest)
+        resampled: Floats = block if self._resampler is None else self._resampler.resample_chunk(block, last=last)
+        return resampled
 
     def _judge(self, event: Event) -> list[Verdict]:
         """The verdict on this impact, after those on the suspects that it settles."""

@@ -12,11 +12,12 @@ from floorwatch.detect.model import Model
 from floorwatch.detect.room import SENSITIVITY_STEPS, RoomProfile
 from floorwatch_training.corpus import Clip, samples
 from floorwatch_training.evaluation import scenes, teaching
-from floorwatch_training.evaluation.channels import CHANNELS, RATE_HZ
+from floorwatch_training.evaluation.channels import CHANNELS, RATE_HZ, Channel, unchanged
 from floorwatch_training.evaluation.trials import Rate, Row, Share, Trial, hear, is_dummy, is_person, play, run, tally
 from floorwatch_training.recipe import Evaluation
 
 WORST = 12
+OTHERS_SAMPLED = 4  # one clip in this many goes through each set-up
 LATER_CLIPS = 40  # enough to fill a suspect's wait
 
 
@@ -47,7 +48,7 @@ class Results(BaseModel):
     people_in_scenes: dict[str, Share]
     dummy_sure: Share
     cases: list[Row]
-    set_ups: dict[str, tuple[Share, Share]]  # people, and the dummy
+    set_ups: dict[str, tuple[Share, Share, Share]]  # people and the dummy found, and other clips that alarm
     walks: dict[str, Share]
     rooms: list[Row]
     lessons: dict[str, Share]
@@ -71,7 +72,7 @@ def evaluate(tests: Sequence[Unheard], roles: Evaluation, everything: Sequence[C
         people_in_scenes=_people_in_scenes(tests, roles, everything),
         dummy_sure=Share.among(trial.sure for trial in trials if is_dummy(trial.clip)),
         cases=[tally("all", trials), *_by(lambda trial: trial.clip.source, trials)],
-        set_ups={name: _found(tests, channel) for name, channel in CHANNELS.items()},
+        set_ups={name: _alarming(tests, channel) for name, channel in ({"As recorded": unchanged} | CHANNELS).items()},
         walks=_walks(tests, roles, everything),
         rooms=_rooms(tests),
         lessons=_lessons(tests),
@@ -107,12 +108,14 @@ def _point(tests: Sequence[Unheard], home: Sequence[tuple[Unheard, Floats]], ste
     )
 
 
-def _found(tests: Sequence[Unheard], channel: Callable[[Floats], Floats]) -> tuple[Share, Share]:
-    people, dummy = (
-        Share.among(trial.alarms for test in tests for trial in run(filter(kind, test.clips), test.profile, channel))
-        for kind in (is_person, is_dummy)
-    )
-    return people, dummy
+def _alarming(tests: Sequence[Unheard], channel: Channel) -> tuple[Share, Share, Share]:
+    """People, the dummy, and a sample of the other clips."""
+
+    def share(kind: Callable[[Clip], bool], every: int = 1) -> Share:
+        trials = (run([*filter(kind, test.clips)][::every], test.profile, channel) for test in tests)
+        return Share.among(trial.alarms for each in trials for trial in each)
+
+    return share(is_person), share(is_dummy), share(lambda clip: not clip.is_fall, OTHERS_SAMPLED)
 
 
 def _people_in_scenes(tests: Sequence[Unheard], roles: Evaluation, everything: Sequence[Clip]) -> dict[str, Share]:

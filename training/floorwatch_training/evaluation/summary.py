@@ -32,7 +32,10 @@ def summarise(results: Results) -> Report:
     )
     case_table(report, results.cases)
     report.section("Cheap set-ups and other sensors", "Filters on the recordings, not real hardware.")
-    report.table(("set-up", "people found", "dummy found"), [(name, *each) for name, each in results.set_ups.items()])
+    report.table(
+        ("set-up", "people found", "dummy found", "other clips that alarm"),
+        [(name, *each) for name, each in results.set_ups.items()],
+    )
     _shares(report, "Walking", "The doors' scenes are composed.", results.walks)
 
     pooled = "Each clip counts once for each choice of lesson, so these intervals are too narrow."
