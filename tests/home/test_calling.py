@@ -150,6 +150,15 @@ def test_what_is_refused_is_not_repeated_soon():
     assert len(flat.all(Call | Probe)) == 1
 
 
+def test_news_that_is_refused_holds_back_the_same_news_of_other_alarms():
+    flat = family(pushover("Anna"))
+    last = [flat.fall() for _ in range(4)][-1]
+    flat.service = lambda request: Result("no quota", refused=True) if isinstance(request, Call) else Result()
+    flat.send("ack_all", id=last)
+    flat.wait(60)
+    assert (len([call for call in flat.all(Call) if call.purpose == "update"]), len(flat.all(Hush))) == (1, 4)
+
+
 def test_the_wait_delays_only_the_phones_and_a_cancel_is_told_quietly():
     flat = family(speaker=True, cancel_s=30)
     flat.fall("bed"), flat.fall("hall")

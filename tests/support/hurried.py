@@ -4,6 +4,7 @@ usage: python -m tests.support.hurried CONFIG DAYS. Prints one JSON line a day. 
 """
 
 import json
+import math
 import sys
 import time
 from pathlib import Path
@@ -13,6 +14,7 @@ import numpy as np
 from floorwatch.config import load_config
 from floorwatch.home.commands import Ack
 from floorwatch.home.orders import Order
+from floorwatch.outputs.mqtt import session
 from floorwatch.process import run
 from tests.support import sounds
 
@@ -33,6 +35,7 @@ class Feed:
         self.quiet = sounds.scene(20, rate=RATE).reshape(-1, RATE)
         self.began, self.wall, self.written = time.monotonic(), time.time(), 0
         time.monotonic, time.time = lambda: self.began + self.second, lambda: self.wall + self.second
+        session.ECHO_S = math.inf  # the broker is in no hurry, and would seem to fail all the time
         self.room.start(RATE)
         app.hub.inbox.post(self.step)
 

@@ -16,7 +16,7 @@ TAKE_BACK_S = 3600.0
 TEST_LAPSES_S = 3600.0
 MAX_OPEN_TESTS = 20
 MAX_SHOWN = 100  # past this, only the newest are listed and repeated, or a storm would choke the broker
-MAX_CLOSED = 1000
+MAX_CLOSED = 250
 CLOSED_SHOWN = 20
 NOTES_SHOWN = 5  # of one alarm; the history has them all
 BOX = "floorwatch"  # who closes a test that lapses
@@ -232,7 +232,7 @@ class Alarms:
     def _file(self, entry: Entry, closed: ClosedAlarm) -> None:
         closed.notes = entry.alarm.notes = closed.notes or entry.alarm.notes
         entry.closed, entry.closed_at = closed, self._journal.now.at_of(closed.time)
-        entry.waits_until = entry.alarm.cancel_until = None
+        entry.waits_until = entry.alarm.cancel_until = entry.opened_by = None
         self.closed[closed.id] = self.open.pop(closed.id)
         if len(self.closed) > MAX_CLOSED:
             del self.closed[next(iter(self.closed))]

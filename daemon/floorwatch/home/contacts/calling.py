@@ -189,6 +189,8 @@ class Calling:
         self._send(callout, line, Hush(line.name, callout.incident, for_good), hushed, or_refused=True)
 
     def _tell_news(self, callout: Callout, line: Line, news: Taken | Closed, *, still_open: bool) -> None:
+        if not line.open_for_lesser():  # the news of several alarms may read the same, and be refused alike
+            return
         progress, key = callout.of(line.name), callout.news_key
         codes = progress.buttons(["resolve", "false_alarm"] if still_open and line.rule.answers == "buttons" else [])
         urgency: Urgency = "quiet" if news.by == line.name else "normal"
