@@ -57,7 +57,7 @@ study: .venv/dev training-packages
 	$(BIN)/floorwatch-train study $(CORPUS)
 
 bench: .venv/box test-packages
-	$(BIN)/pip install -q auditok openwakeword==0.4.0 pytest
+	$(BIN)/pip install -q auditok openwakeword==0.4.0 playwright pytest
 	$(BIN)/python -m benchmarks $(CORPUS) $(PARTS)
 
 # What a box installs, for every platform. It keeps the versions that still fit; UPGRADE=--upgrade takes the newest.
