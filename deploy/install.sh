@@ -138,7 +138,7 @@ upgrade() {
         return
     fi
     show_log
-    go_back_to "$running" "$state/upgrading.zip" || not_running
+    { go_back_to "$running" "$state/upgrading.zip" && stays_up; } || not_running
     fail "the new version did not come up, so the previous one is running again"
 }
 

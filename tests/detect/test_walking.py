@@ -28,6 +28,12 @@ def test_a_walk(profile, pace_s):
     assert steps[0].walk_began_s == pytest.approx(1, abs=2.2 * pace_s)
 
 
+@pytest.mark.parametrize("shift", range(0, 160, 20))
+def test_an_even_stride_with_a_limp_is_a_walk(profile, shift):
+    steps = sounds.scene(5, thuds=[0.5, 1.12, 1.7, 2.36, 2.95, 3.6, 4.2])
+    assert any(v.moving and v.walking for v in heard(profile, np.concatenate((sounds.hiss(3 + shift / 8000), steps))))
+
+
 def test_a_walk_on_a_floor_that_rings_until_the_next_step(profile):
     sound, rng = sounds.hiss(10), np.random.default_rng(0)
     for number in range(12):

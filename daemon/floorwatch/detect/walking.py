@@ -53,8 +53,8 @@ class Movements:
                 self._beating_since_s, self._regular, self._irregular = now_s, 0, 0
             self._beat_s, gait = now_s, _is_gait(rhythm) and event.low_db - event.level_db > LEAST_BASS_DB
             clockwork = _is_clockwork(rhythm) or (gait and _from_one_spot(event, earlier, rhythm, self._front))
-            regular = clockwork or _is_punctual(rhythm)
-            self._regular, self._irregular = self._regular + regular, self._irregular + (not regular)
+            regular = clockwork or bool(np.ptp(np.diff(rhythm.times_s)) < PUNCTUAL_S)
+            self._regular, self._irregular = self._regular + regular, self._irregular + (gait and not regular)
             endless = now_s - self._beating_since_s > LONGEST_WALK_S
             machine = clockwork or endless or self._regular > self._irregular + 1
             if gait and not machine and _sounds_like_steps(event, rhythm, opinion):
@@ -86,11 +86,8 @@ class Movements:
 def _is_clockwork(rhythm: Rhythm) -> bool:
     """Every second beat is compared, since tick and tock differ."""
     differ_db = np.abs(rhythm.levels_db[2:] - rhythm.levels_db[:-2]).max()
-    return bool(differ_db < (PUNCTUAL_CLOCKWORK_DB if _is_punctual(rhythm) else CLOCKWORK_DB))
-
-
-def _is_punctual(rhythm: Rhythm) -> bool:
-    return bool(np.ptp(rhythm.times_s[2:] - rhythm.times_s[:-2]) < PUNCTUAL_S)
+    punctual = np.ptp(rhythm.times_s[2:] - rhythm.times_s[:-2]) < PUNCTUAL_S
+    return bool(differ_db < (PUNCTUAL_CLOCKWORK_DB if punctual else CLOCKWORK_DB))
 
 
 def _is_gait(rhythm: Rhythm) -> bool:
