@@ -23,9 +23,10 @@ test-live:
 
 test-delivery:
 	$(BIN)/pytest -q $(DELIVERY)
+	nice $(BIN)/pytest -q tests/deploy
 
 test-offline:
-	nice $(BIN)/pytest -q --ignore tests/e2e
+	nice $(BIN)/pytest -q --ignore tests/e2e --ignore tests/deploy
 
 lint: .venv/dev
 	$(BIN)/ruff check .

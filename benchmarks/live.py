@@ -13,7 +13,7 @@ import numpy as np
 from playwright.sync_api import sync_playwright
 
 from benchmarks.common import RATE, busy_sound, cost, memory_mb
-from floorwatch.config import MAX_ROOMS
+from floorwatch.audio.sensor_config import MAX_ROOMS
 from tests.page import browser as browsers
 from tests.support import sounds
 from tests.support.parts import FLOORWATCH, Box, Broker, Card, Subscriber, wait_for

@@ -59,12 +59,12 @@ def test_a_sound_is_played_labelled_and_deleted(flat, phone):
     phone.button("Real fall").press("Enter")
     phone.sees("Real fall in bedroom")
     phone.sees("by the bed")
-    assert flat.room().enrolled
+    assert wait_for(lambda: flat.room().enrolled)
     assert not flat.alarms()
     phone.passes_inspection()
     phone.tap("Undo the mark")
     phone.sees("Undone: the mark is gone")
-    assert not flat.room().enrolled
+    assert wait_for(lambda: not flat.room().enrolled)
     phone.tap("Delete the sound")
     phone.tap("Delete")
     expect(phone.button("Play")).to_have_count(0)

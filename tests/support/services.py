@@ -70,7 +70,7 @@ class Pushover(Service):
     USER, TOKEN = "u" + "S3cretUser" * 2 + "123456789", "a" + "S3cretToken" * 2 + "1234567"
 
     def __init__(self):
-        self.breaches, self._refused, self._polled_at, self._failed_at = [], set(), {}, 0
+        self.breaches, self._refused, self._polled_at, self._failed_at = [], {}, {}, 0
         super().__init__()
 
     def contact(self, name, more="", user=USER):
@@ -79,7 +79,7 @@ class Pushover(Service):
 
     def forgive(self):
         """A daemon that has just started cannot know of the last one's requests."""
-        self._refused, self._polled_at, self._failed_at = set(), {}, 0
+        self._refused, self._polled_at, self._failed_at = {}, {}, 0
 
     def ringing(self):
         return [m for m in self.taken if m.get("retry") == "30" and not (m["acknowledged"] or m["cancelled"])]
@@ -95,10 +95,12 @@ class Pushover(Service):
         fault = None if self.fault == 429 and "messages" not in url.path else self.fault  # the quota is of messages
         if status := fault or (400 if wrong else None):
             if status < 500:
-                self._refused.add((url, body))
+                self._refused[url, body] = status
             else:
                 self._failed_at = now
             return status, json.dumps({"status": 0, **dict.fromkeys(wrong, "invalid")}).encode()
+        if "messages" in url.path:  # the quota is back, so words that were refused for it may be sent again
+            self._refused = {sent: status for sent, status in self._refused.items() if status != 429}
         return 200, json.dumps({"status": 1, **self._obey(url.path.removesuffix(".json"), form, now)}).encode()
 
     def _obey(self, path, form, now):
