@@ -6,6 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import floorwatch  # noqa: F401 - before numpy, so that BLAS has one thread here as it has on a box
+
 corpus, *parts = sys.argv[1:]
 for part in parts or ("peers", "live", "scale", "contacts"):
     print(f"\n## {part}, on {platform.machine()}", flush=True)

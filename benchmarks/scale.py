@@ -21,7 +21,7 @@ from floorwatch.teach.profile import load_profile
 from tests.support import sounds
 from tests.support.parts import FLOORWATCH, Box, wait_for
 
-LEARNED = 10_000
+LEARNED = lessons.MAX_SNIPPETS["normal"]
 
 
 def run(corpus, folder):
@@ -61,7 +61,6 @@ def room(hour, folder, *, old):
     verdicts = list(Detector(load_profile(store, model, "bedroom"), RATE).run([hour]))
     snippets = [Snippet.of(verdict.event, model.front) for verdict in verdicts]
     if old:
-        lessons.MAX_SNIPPETS["normal"] = LEARNED  # five times what a room keeps
         store.add(lessons.Lesson.new("bedroom", "normal", "benchmark"), (snippets * 20)[:LEARNED], model)
     days = 365 if old else 1
     with history.open_history(box.state).transaction(write=True) as db:

@@ -4,6 +4,7 @@ Clipping makes a fall no louder than the sounds around it. But the louder the so
 the rails, so that share says how far beyond them the samples would have gone.
 """
 
+from functools import cache
 from statistics import NormalDist
 
 import numpy as np
@@ -22,12 +23,18 @@ def _beyond(share: float) -> float:
     return NormalDist().pdf(rail) / (share / 2) / rail
 
 
+@cache
+def _gains(size: int) -> Floats:
+    """For each count of clipped samples in a window of this size."""
+    return np.array([1, *(_beyond(min(count / size, MOST_CLIPPED)) for count in range(1, size + 1))], np.float32)
+
+
 class Declipper:
     """Takes mono blocks of any size, before any resampling blurs the rails. It delays nothing."""
 
     def __init__(self, rate_hz: int) -> None:
         self._size = size = max(4, round(WINDOW_S * rate_hz))
-        self._gains = np.array([1, *(_beyond(min(n / size, MOST_CLIPPED)) for n in range(1, size + 1))], np.float32)
+        self._gains = _gains(size)
         # The rails are the furthest that the stream has gone: a preamplifier may clip well under full scale.
         self._rails = np.full((2, 1), LEAST_RAIL, np.float32)  # upwards and downwards
         self._last = np.float32(0)
