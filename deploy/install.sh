@@ -5,7 +5,7 @@ umask 022
 
 source=$(cd "$(dirname "$0")/.." && pwd)
 root=${FLOORWATCH_ROOT:-}  # a prefix for every path, for tests
-settle_s=${FLOORWATCH_SETTLE_S:-10}
+settle_s=${FLOORWATCH_SETTLE_S:-10} any_faults=999
 opt=$root/opt/floorwatch etc=$root/etc/floorwatch state=$root/var/lib/floorwatch
 unit=$root/etc/systemd/system/floorwatch.service command=$root/usr/local/bin/floorwatch
 config=$etc/config.toml
@@ -84,11 +84,21 @@ switch_to() {
     systemctl restart floorwatch
 }
 
-stays_up() {
-    local first
-    first=$(systemctl show --property MainPID --value floorwatch)
+main_pid() { systemctl show --property MainPID --value floorwatch; }
+answers_with() { floorwatch status >/dev/null 2>&1 && [ "$(faults)" -le "$1" ]; }  # at most this many faults
+
+stays_up() {  # with at most this many faults. On a slow box, the cards and the broker come well after the start.
+    local first most=${1:-$any_faults} deadline=$((SECONDS + 6 * settle_s))
+    first=$(main_pid)
     sleep "$settle_s"
-    [ "$(systemctl show --property MainPID --value floorwatch)" = "$first" ] && floorwatch status
+    until answers_with "$most"; do
+        if [ "$SECONDS" -ge "$deadline" ] || [ "$(main_pid)" != "$first" ]; then
+            floorwatch status
+            return 1
+        fi
+        sleep 1
+    done
+    [ "$(main_pid)" = "$first" ] && floorwatch status
 }
 
 save_way_back() {  # the config and data as the running release knows them
@@ -129,10 +139,10 @@ roll_back() {
 }
 
 upgrade() {
-    local faults_before=99
+    local faults_before=$any_faults
     if floorwatch status >/dev/null 2>&1; then faults_before=$(faults); fi
     save_way_back
-    if switch_to "$release" && stays_up && [ "$(faults)" -le "$faults_before" ]; then
+    if switch_to "$release" && stays_up "$faults_before"; then
         ln -sfn "$running" "$opt/previous"
         [ ! -e "$state/upgrading.zip" ] || mv "$state/upgrading.zip" "$state/before-upgrade.zip"
         return

@@ -14,27 +14,21 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from tests.support.parts import Card
+from tests.support.parts import Card, wait_for
 from tests.support.sounds import REPO
 
-SYSTEMCTL = """#!/bin/sh
-root=$FLOORWATCH_ROOT
-stop() { pid=$(cat "$root/pid" 2>/dev/null) && kill "$pid" 2>/dev/null && flock "$root/var/lib/floorwatch" true; }
-case $1 in
-restart)
-    stop
-    HOME=$root "$root/opt/floorwatch/current/bin/floorwatch" run \
-        --config "$root/etc/floorwatch/config.toml" >/dev/null 2>&1 &
-    echo $! > "$root/pid" ;;
-show) cat "$root/pid" ;;
-disable | stop) stop ;;
-esac
-exit 0
-"""
 STUBS = dict.fromkeys(("useradd", "userdel", "chown", "journalctl"), "#!/bin/sh\n")
-STUBS |= {"systemctl": SYSTEMCTL, "runuser": '#!/bin/sh\nshift 3\nexec "$@"\n'}
+STUBS |= {"systemctl": f'#!/bin/sh\nexec {sys.executable} -S {REPO}/tests/deploy/systemctl.py "$@"\n'}
+STUBS |= {"runuser": '#!/bin/sh\nshift 3\nexec "$@"\n'}
 # A release with a newer format, which its first write brings about.
 NEWER_FORMAT = '\nEVENTS = (*EVENTS, "CREATE TABLE newer (x)")\n'
+# For longer than a release has to stay up, and only at its first start.
+SLOW_TO_ANSWER = """
+import os, time
+if not os.path.exists(started := __file__ + ".started"):
+    open(started, "w").close()
+    time.sleep(5)
+"""
 
 
 class Machine:
@@ -126,6 +120,7 @@ def test_install_upgrade_roll_back_and_uninstall(machine, broker, outside, reque
     original, settings = machine.command.resolve(), machine.config.read_text()
     before = machine.floorwatch("test-alarm").split()[2]
     machine.append("daemon/floorwatch/store/migrations.py", NEWER_FORMAT)
+    machine.append("daemon/floorwatch/web/server.py", SLOW_TO_ANSWER)
     second = machine.install()
     assert second.returncode == 0, second.stdout + second.stderr
     upgraded = machine.command.resolve()
@@ -148,7 +143,7 @@ def test_install_upgrade_roll_back_and_uninstall(machine, broker, outside, reque
     assert back.returncode == 0, back.stdout + back.stderr
     assert (machine.command.resolve(), machine.config.read_text()) == (original, settings)
     assert before in machine.floorwatch("events", "--json")
-    assert after in machine.floorwatch("status")  # the broker kept it
+    assert wait_for(lambda: after in machine.floorwatch("status"), 60)  # the broker kept it
     assert (machine.root / "var/lib/floorwatch/before-rollback.zip").exists()
     assert "no previous release" in machine.install("--rollback").stderr
 

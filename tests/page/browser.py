@@ -16,6 +16,8 @@ if ENGINE == "firefox":  # whose remote protocol cannot emulate media
     PHONE |= dict.fromkeys(("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null")
     del SCHEMES["dark"]
 TAPS = (files("floorwatch.web") / "static/common/taps.js").read_text()
+# Playwright waits until a control is free, but a redraw can hold it again just as the click arrives.
+HASTY_TAPS = re.sub(r"SETTLE_MS = \d+", "SETTLE_MS = 0", TAPS) + 'removeEventListener("click", ignoreIfHeld, true);'
 AXE = (files("axe_playwright_python") / "axe.min.js").read_text()
 TECHNICAL = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}|errno|template|undefined|\bnull\b|NaN|\[object|`", re.IGNORECASE)
 expect.set_options(timeout=15_000)
@@ -41,8 +43,7 @@ class Phone:
         if name:
             self.page.add_init_script(f"if (location.host) localStorage.name ??= {name!r}")
         if not patient:
-            hasty = re.sub(r"SETTLE_MS = \d+", "SETTLE_MS = 0", TAPS)
-            self.page.route("**/taps.js", lambda route: route.fulfill(body=hasty, content_type="text/javascript"))
+            self.page.route("**/taps.js", lambda route: route.fulfill(body=HASTY_TAPS, content_type="text/javascript"))
         self._inspections = 0
         self.bar = self.page.get_by_role("banner")
 

@@ -26,8 +26,9 @@ def test_review_goes_past_one_page_and_a_double_tap_labels_one_event_in_place(fl
     phone.button("Not a fall").dblclick(delay=100)
     expect(headings.first).to_have_text("Not a fall in hall")
     phone.sees("Marked as no fall by Maria")
-    for _ in range(2):
+    for shown in (40, 45):
         phone.tap("Show more")
+        expect(headings).to_have_count(shown)
     expect(headings).to_have_text(["Not a fall in hall", *["Near miss in hall"] * 44])
     expect(phone.page.get_by_text("Note: ")).to_have_text([f"Note: {number}." for number in range(45)])
     phone.never_sees("Show more")

@@ -21,19 +21,21 @@ class Service:
 
     def __init__(self):
         self.taken, self.fault, self.body, self.gets, self.lock = [], None, b"", [], threading.Lock()
-        self.connections = 0
+        self._waiting = set()  # the sockets of requests that have no answer yet
         service = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
-                body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                length = int(self.headers.get("Content-Length", 0))
+                if len(body := self.rfile.read(length)) < length:
+                    return  # the daemon was killed while it sent this
                 with service.lock:
-                    service.connections += 1
+                    service._waiting.add(self.request)
                     status, answer = service.answer(self.command, urlsplit(self.path), body)
                 while service.fault == "hang" and not status and not select.select([self.request], [], [], 0.05)[0]:
                     pass  # until the client gives up
                 with service.lock:
-                    service.connections -= 1
+                    service._waiting.remove(self.request)
                 if status:
                     self.send_response_only(status)
                     self.end_headers()
@@ -45,6 +47,11 @@ class Service:
         self.server.handle_error = lambda *_: None  # a daemon that was killed
         self.url = f"http://127.0.0.1:{self.server.server_port}"
         threading.Thread(target=self.server.serve_forever, args=(0.05,), daemon=True).start()
+
+    @property
+    def connections(self):
+        """One that its client has given up on does not count, though its thread here may not have noticed yet."""
+        return len(self._waiting) - len(select.select(self._waiting, [], [], 0)[0])
 
     def answer(self, method, url, body):
         if self.fault:
