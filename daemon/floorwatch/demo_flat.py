@@ -14,7 +14,8 @@ import soxr
 from floorwatch import demo, synthesis
 from floorwatch.app import App
 from floorwatch.arrays import Floats
-from floorwatch.audio.capture import ChannelListener, Source
+from floorwatch.audio.capture import Source
+from floorwatch.audio.dealer import ChannelListener
 from floorwatch.config import Config
 from floorwatch.home.clock import Moment
 from floorwatch.home.contacts.calls import Call, Hush, Probe, Result

@@ -13,13 +13,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from floorwatch.arrays import Floats
-from floorwatch.audio.samples import Scale, low_rate_warning
+from floorwatch.audio.samples import Scale, block_frames, low_rate_warning
 from floorwatch.detect.channels import judge_channels
 from floorwatch.detect.model import Model
 from floorwatch.detect.room import RoomProfile
 from floorwatch.names import MAX_CHANNELS, check_limits
-
-BLOCK_SAMPLES = 1 << 18  # a long array is converted piece by piece, in the cache
 
 ModelChoice = Model | str | os.PathLike[str] | None
 
@@ -41,7 +39,8 @@ def find_falls(samples: ArrayLike, rate_hz: float, *, model: ModelChoice = None)
     FloorwatchError for a model that it cannot use.
     """
     sound = _frames_by_channels(samples)
-    step = BLOCK_SAMPLES // sound.shape[1]
+    check_limits(rate_hz, 1)
+    step = block_frames(rate_hz, sound.shape[1])
     blocks = [sound[start : start + step] for start in range(0, max(1, len(sound)), step)]
     return sorted(_falls(blocks, rate_hz, model, whole=blocks), key=lambda fall: fall.offset_s)
 

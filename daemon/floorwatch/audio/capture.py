@@ -13,8 +13,8 @@ from typing import Protocol
 
 import numpy as np
 
-from floorwatch.arrays import Floats
 from floorwatch.audio import reader
+from floorwatch.audio.dealer import ChannelListener, Dealer
 from floorwatch.audio.samples import low_rate_warning
 from floorwatch.audio.sensor_config import Sensor
 from floorwatch.detect.frontend import FrontEnd
@@ -27,23 +27,6 @@ START_S = 9.0  # a slow box needs a while to start Python and list its cards
 CARD_STALL_S, STREAM_STALL_S = 3.0, 5.0  # a stream's reader notices a stall by itself, sooner
 RETRY_S = 1.0, 1.0, 2.0, 3.0, 4.0  # after each failure in a row, since starting Python is no small work for a Pi
 ZEROS_S, MAX_ZEROS_S = 10.0, 300.0  # before a card that gives only zeros is reopened; it doubles each time
-
-
-class ChannelListener(Protocol):
-    """Takes the sound of one channel. Times are monotonic."""
-
-    @property
-    def awaited_s(self) -> float:
-        """How much more sound it needs for its next verdict, so that the next block can be sent early."""
-
-    def start(self, rate_hz: int) -> None:
-        """A new stream begins. One that was reopened on purpose begins again with no `stop`."""
-
-    def hear(self, block: Floats, ended_at: float, *, after_loss: bool = False) -> None:
-        """The block is never empty. With `after_loss`, sound is missing between it and the last one."""
-
-    def stop(self, code: str, words: str) -> None:
-        """There is no sound, for this reason. It is called again at each retry that fails."""
 
 
 class Source(Protocol):
@@ -67,7 +50,8 @@ class Capture:
         selector: selectors.BaseSelector,
         others: Sequence[Sensor] = (),
     ) -> None:
-        self._sensors, self._listeners, self._selector = sensors, listeners, selector
+        self._listeners, self._selector = listeners, selector
+        self._columns = [sensor.channel - 1 for sensor in sensors]
         first = sensors[0]
         self._wanted = reader.Wanted(
             channels=max(sensor.channel for sensor in sensors),
@@ -81,6 +65,7 @@ class Capture:
         self._dying: list[subprocess.Popen[bytes]] = []
         self._received, self._answered = bytearray(), False
         self._rate_hz = self._channels = 1
+        self._dealer = Dealer(listeners, self._columns, self._rate_hz)
         self._deadline = 0.0  # for the reader's next message or, with no reader, for starting one
         self._failures = 0
         self._zeros_s, self._zeros_allowed_s = 0.0, ZEROS_S
@@ -101,6 +86,7 @@ class Capture:
                 self._spawn(now)
 
     def close(self) -> None:
+        self._dealer.flush()
         self._zeros_s = 0
         if process := self._process:
             assert process.stdin and process.stdout
@@ -167,7 +153,9 @@ class Capture:
                 self._hand_on(payload, at, after_loss=kind == reader.SOUND_AFTER_LOSS)
 
     def _start(self, name: str, rate_hz: int, channels: int) -> None:
+        self._dealer.flush()
         self._rate_hz, self._channels = rate_hz, channels
+        self._dealer = Dealer(self._listeners, self._columns, rate_hz)
         log.info('listening to "%s" at %d Hz', name, rate_hz)
         if warning := low_rate_warning(rate_hz, FrontEnd().rate_hz):
             log.warning('"%s": %s', name, warning)
@@ -183,10 +171,9 @@ class Capture:
             self._zeros_s, self._zeros_allowed_s = 0, ZEROS_S
         else:
             self._zeros_s += len(frames) / self._rate_hz
-        for sensor, listener in zip(self._sensors, self._listeners, strict=True):
-            listener.hear(np.ascontiguousarray(frames[:, sensor.channel - 1]), ended_at, after_loss=after_loss)
-        if (awaited_s := min(listener.awaited_s for listener in self._listeners)) < reader.BLOCK_S:
-            self._write(reader.REQUEST.pack(ended_at + awaited_s + reader.PERIOD_S))
+        self._dealer.deal(frames, ended_at, after_loss=after_loss)
+        if (wanted_s := self._dealer.wanted_s) < reader.BLOCK_S:
+            self._write(reader.REQUEST.pack(ended_at + wanted_s))
 
     def _trouble(self, what: str) -> str:
         if self._wanted.url:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from floorwatch.arrays import Floats
 from floorwatch.audio.decoder import UnreadableError, decode
-from floorwatch.audio.samples import Scale
+from floorwatch.audio.samples import Scale, block_frames
 from floorwatch.errors import FloorwatchError
 from floorwatch.names import check_limits
 
@@ -22,7 +22,6 @@ STDIN = "-"
 SUFFIXES = {".wav", ".wave", ".w64", ".rf64", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".aif", ".aiff", ".aifc"}
 SUFFIXES |= {".au", ".caf", ".m4a", ".aac", ".amr", ".wma", ".wv", ".mka"}
 SUFFIXES |= {".mp4", ".m4v", ".mov", ".3gp", ".mkv", ".webm", ".avi"}
-BLOCK_SAMPLES = 1 << 17  # at least; few enough to stay in the cache
 PIPE_BLOCK_S = 0.05  # a pipe may be live
 
 
@@ -109,7 +108,7 @@ class Recording:
     def _decoded_blocks(self) -> Iterator[NDArray[Any]]:
         """(frames, channels) blocks in the decoder's own sample type."""
         channels = self._first.layout.nb_channels
-        size = BLOCK_SAMPLES // channels if self._file.seekable() else self.rate_hz * PIPE_BLOCK_S
+        size = block_frames(self.rate_hz, channels) if self._file.seekable() else self.rate_hz * PIPE_BLOCK_S
         for (name, rate_hz, count), alike in groupby(chain([self._first], self._later_frames()), _form):
             # A joined recording may differ from the first, and PyAV makes no array of 64-bit integers.
             as_it_is = (rate_hz, count) == (self.rate_hz, channels) and not name.startswith("s64")

@@ -11,6 +11,12 @@ from floorwatch.arrays import Floats
 INTEGER_SCALES = 2.0**15, 2.0**23, 2.0**31, 2.0**63
 LOUDEST = 1e6  # 120 dB over full scale: no sound, but garbage
 OVERSHOOT = 1.5  # resampling or filtering lifts a peak somewhat past full scale
+BLOCK_S, MOST_BLOCK_SAMPLES = 24, 1 << 20
+
+
+def block_frames(rate_hz: float, channels: int) -> int:
+    """How much of a recording to judge at a time: enough to spread each block's fixed cost, in a few megabytes."""
+    return min(round(BLOCK_S * rate_hz), MOST_BLOCK_SAMPLES // channels)
 
 
 class Scale:

@@ -38,14 +38,16 @@ class Declipper:
         # The rails are the furthest that the stream has gone: a preamplifier may clip well under full scale.
         self._rails = np.full((2, 1), LEAST_RAIL, np.float32)  # upwards and downwards
         self._last = np.float32(0)
-        self._marks = np.zeros((3, size), bool)  # lately: on either rail; flat on the upper; flat on the lower
+        self._length = 0
+        # A column for each recent sample on a rail: its place; whether it was flat on the upper; and on the lower.
+        self._marks = np.zeros((3, 0), np.int64)
 
     def push(self, block: Floats, highest: float, lowest: float) -> Floats:
         """The caller has the block's extremes already."""
         last, self._last = self._last, block[-1]
         upper, lower = (self._rails[:, 0] * ON_THE_RAIL).tolist()
+        earlier, before, self._length = self._marks, self._length, self._length + len(block)
         if highest < upper and -lowest < lower:
-            self._marks = np.pad(self._marks[:, len(block) :], ((0, 0), (0, min(len(block), self._size))))
             return block
         places = np.flatnonzero((block >= upper) | (block <= -lower))
         values = block[places]
@@ -53,14 +55,17 @@ class Declipper:
         rails = np.maximum.accumulate(np.maximum(np.minimum(sides, 1), self._rails), axis=1)
         on_rail, self._rails = sides >= rails * np.float32(ON_THE_RAIL), rails[:, -1:]
         flat = on_rail & (values == np.where(places > 0, block[places - 1], last))
-        marks = np.pad(self._marks, ((0, 0), (0, len(block))))
-        marks[:, places + self._size] = np.vstack((on_rail.any(axis=0), flat))
-        self._marks = marks[:, -self._size :].copy()
+        own = on_rail.any(axis=0)
+        places = places[own]
+        marks = np.hstack((earlier, np.vstack((places + before, flat[:, own]))))
+        self._marks = marks[:, np.searchsorted(marks[0], self._length - self._size) :]
         if not marks[1:].any(axis=1).all():
             return block
-        places, totals = places[on_rail.any(axis=0)], np.cumsum(marks, axis=1, dtype=np.int32)
-        counts = totals[:, places + self._size] - totals[:, places]
+        lasts = np.arange(earlier.shape[1], marks.shape[1])
+        firsts = np.searchsorted(marks[0], marks[0, lasts] - self._size, "right")
+        totals = np.cumsum(marks[1:], axis=1)
         # Flat on one side alone is an offset or digital silence.
+        both_flat = (totals[:, lasts] - totals[:, firsts] + marks[1:, firsts] > 0).all(axis=0)
         block = block.copy()
-        block[places] *= self._gains[counts[0] * (counts[1:] > 0).all(axis=0)]
+        block[places] *= self._gains[(lasts - firsts + 1) * both_flat]
         return block

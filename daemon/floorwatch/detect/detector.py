@@ -44,12 +44,12 @@ class Detector:
     def push(self, block: Floats) -> list[Verdict]:
         """Verdicts on the impacts that this block completes, and on the suspects that it settles."""
         events = self._gate.push(self._hum.push(self._prepare(block)))
-        return [verdict for event in events for verdict in self._judge(event)] + self._suspects.due(self.decided_s)
+        return self._judge_all(events) + self._suspects.due(self.decided_s)
 
     def flush(self) -> list[Verdict]:
         """End the stream."""
         events = self._gate.whole(self._hum.push(self._prepare(np.zeros(0, np.float32), last=True), last=True))
-        return [verdict for event in events for verdict in self._judge(event)] + self.raise_suspects()
+        return self._judge_all(events) + self.raise_suspects()
 
     def raise_suspects(self) -> list[Verdict]:
         """Raise every suspect that is waiting, because a walk could no longer be heard."""
@@ -96,10 +96,13 @@ class Detector:
         resampled: Floats = block if self._resampler is None else self._resampler.resample_chunk(block, last=last)
         return resampled
 
-    def _judge(self, event: Event) -> list[Verdict]:
+    def _judge_all(self, events: list[Event]) -> list[Verdict]:
+        sounds = [Sound(self.profile.model, event.audio) for event in events]  # together, while the cache is warm
+        return [verdict for event, sound in zip(events, sounds, strict=True) for verdict in self._judge(event, sound)]
+
+    def _judge(self, event: Event, sound: Sound) -> list[Verdict]:
         """The verdict on this impact, after those on the suspects that it settles."""
         settled = self._suspects.due(event.offset_s)
-        sound = Sound(self.profile.model, event.audio)
         movement = self._movements.add(event, lambda: sound.opinion)
         if movement.walk_began_s is not None:
             self._levels.add_step(event)

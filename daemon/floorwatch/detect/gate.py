@@ -109,7 +109,7 @@ class Gate:
         # A fall keeps its low band to itself when a vacuum cleaner fills the rest.
         step = front.low_band_samples
         low = np.einsum("ijk->ij", centred.reshape(-1, front.hop // step, step))
-        low_power = np.einsum("ij,ij->i", low, low) / (front.hop * step)
+        low_power = np.vecdot(low, low) / (front.hop * step)
         return np.array((silence.powers(centred, offsets), low_power, offsets))
 
     def _levels(self) -> Floats:

@@ -9,7 +9,7 @@ EDGE = 2  # the step out of silence, with the resampler's ringing, spoils up to 
 
 def powers(centred: Floats, offsets: Floats) -> Floats:
     """The mean square of each row, whose own mean `offsets` was taken off; exactly 0 for digital silence."""
-    power: Floats = np.einsum("ij,ij->i", centred, centred) / np.float32(centred.shape[1])
+    power: Floats = np.vecdot(centred, centred) / np.float32(centred.shape[1])
     # A constant leaves the resampler with a ripple that grows with it.
     power[power < 1e-17 + 1e-10 * offsets * offsets] = 0
     return power

@@ -70,8 +70,11 @@ class Movements:
         paces_s = [each for each in ago_s if PACE_S[0] * 0.8 < each < PACE_S[1]]
         if any(abs(each / pace_s - 2) < 0.3 for pace_s in paces_s for each in ago_s):
             return True
+        if event.low_db <= event.level_db - 1:
+            return False
         low, means = event.trail[:, -self._front.window_hops :]
-        return event.low_db > event.level_db - 1 and bool(means.var() > low.mean() / 3)
+        swings = means - means.sum() / len(means)
+        return bool(swings @ swings > low.sum() / 3)
 
     def _thuds_are_irregular(self) -> bool:
         if len(self._thuds) < THUDS:
