@@ -1,5 +1,8 @@
+import numpy as np
+
 from floorwatch.audio.sensor_health import DAY_S, SensorHealth
-from floorwatch.detect.gate import Meter
+from floorwatch.detect.gate import Gate, Meter
+from floorwatch_training.evaluation.channels import automatic_gain
 from tests.support import sounds
 
 BLOCK = sounds.hiss(0.1)
@@ -46,6 +49,24 @@ def test_only_a_lasting_drop_in_footsteps_is_noticed_and_it_never_becomes_normal
         watch.habits.listen(DAY_S, -60)
         seen.append(codes(watch.notices(0)) == ["footsteps_faint"])
     assert seen == [False] * 6 + [True] * 39
+
+
+def test_automatic_gain_that_flattens_the_room_is_a_problem_until_it_is_turned_off_and_plain_gain_is_not(model):
+    room = sounds.scene(30, falls=[10]) + sounds.hiss(30) * 15
+    room /= np.abs(room).max()
+    watch, gate = SensorHealth(), Gate(model.front)
+
+    def listen(sound, minutes):
+        for second in np.tile(sound, 2 * minutes).reshape(-1, sounds.RATE):
+            gate.push(second)
+            watch.block(BLOCK, 1, 0, after_loss=False)
+            watch.level(gate.meter(1), 1, 0)
+        return codes(watch.problems(0))
+
+    assert listen(room, 12) == []
+    assert listen(automatic_gain(room), 5) == []
+    assert listen(automatic_gain(room), 7) == listen(room, 1) == ["drowned"]
+    assert listen(room, 5) == []
 
 
 def humming(watch, seconds, floor_db, hum_db, start=0):

@@ -20,6 +20,9 @@ HUM_OVER_DB = 6.0  # over all the rest, for a sound to count as nothing but hum
 HUM_LOST_DB = 8.0  # under the room's quietest: with hum where the room was, a smaller loss than UNPLUGGED_DB tells
 HUM_LEAK_DB = 55.0  # what is this far under a hum may be only what was left of it
 NO_ROOM_DB = -80.0  # under a hum, a floor below this is only the card's own noise
+DROWNED_S = 600.0
+CEILING_DB, UNDER_CEILING_DB = -22.0, 8.0  # a level this high, and this near the highest of late, leaves a fall no room
+CEILING_SINKS_DB = 0.02  # each second
 DAY_S = 86400.0
 RUG_DB = 10.0
 WAITING = Finding(code="no_frames", message="waiting for the sensor")
@@ -32,7 +35,7 @@ def gain_advice(meter: Meter | None, *, clipped: bool) -> tuple[bool, str]:
     if clipped:
         return False, "Overloaded. If that was not a fall or a drop, lower the gain."
     if meter.floor_db > TOO_LOUD_DB:
-        return False, "Very loud background. If the room is quiet, lower the gain."
+        return False, "Very loud background. If the room is quiet, lower the gain, and turn off any automatic gain."
     if meter.floor_db < TOO_QUIET_DB:
         return False, "Very faint. Raise the gain until footsteps pass the mark."
     return True, "The gain is good if footsteps pass the mark."
@@ -70,6 +73,22 @@ class Habits(BaseModel):
         self.listened_s, self.quietest_today_db, self.steps_today_db = 0, None, []
 
 
+class Headroom:
+    """Whether a fall could still be louder than the rest. Automatic gain makes every sound equally loud, and that
+    cannot be undone. A loud noise beside the sensor is as bad."""
+
+    def __init__(self) -> None:
+        self.drowned = False
+        self._ceiling_db, self._at_ceiling_s = -math.inf, 0.0
+
+    def add(self, level_db: float, seconds: float) -> None:
+        self._ceiling_db = max(level_db, self._ceiling_db - CEILING_SINKS_DB * seconds)
+        at_ceiling = level_db >= max(CEILING_DB, self._ceiling_db - UNDER_CEILING_DB)
+        # Time under the ceiling counts double, so the count grows only while two thirds of the sound are at it.
+        self._at_ceiling_s = min(DROWNED_S, max(0, self._at_ceiling_s + (seconds if at_ceiling else -2 * seconds)))
+        self.drowned = self._at_ceiling_s > 0 if self.drowned else self._at_ceiling_s == DROWNED_S
+
+
 class SensorHealth:
     """Takes one channel's blocks and levels, and names its problems and notices."""
 
@@ -84,6 +103,7 @@ class SensorHealth:
         self._span_heard_s = 0.0
         self._starved = False
         self._floor_db = DEAD_DB
+        self._headroom = Headroom()
 
     @property
     def answered(self) -> bool:
@@ -115,6 +135,7 @@ class SensorHealth:
 
     def level(self, meter: Meter, seconds: float, now: float) -> None:
         """The meter's reading of the last `seconds`."""
+        self._headroom.add(meter.level_db, seconds)
         quietest_db = self.habits.quietest_db
         quiet = meter.level_db < max(DEAD_DB, quietest_db - UNPLUGGED_DB if quietest_db else DEAD_DB)
         self._quiet_since = min(self._quiet_since, now) if quiet else math.inf
@@ -150,6 +171,8 @@ class SensorHealth:
             found["dead_sensor"] = "the sensor gives nothing but mains hum; its cable may be cut or loose"
         if self.clipped_lately(now) and self._clipped_at - self._clipping_since >= PATIENCE_S:
             found["clipping"] = "the input is overloaded all the time; lower the gain, or check the cable"
+        elif self._headroom.drowned:
+            found["drowned"] = "all sound is equally loud; turn off the automatic gain, or the noise beside the sensor"
         if self._starved or (len(self._losses) == 3 and now - self._losses[0] < 60):
             found["lost_audio"] = "sound keeps being lost; the box is overloaded, or the card, hub or network is faulty"
         return [Finding(code=code, message=words) for code, words in found.items()]

@@ -7,6 +7,7 @@ const LOST_RINGS_MS = 60_000; // longer than a restart
 const DEAF = {
   dead_sensor: "The sensor gives no signal. Check its cable.",
   clipping: "The sensor is overloaded. Check its cable, or lower the gain.",
+  drowned: "A fall would be drowned out. Turn off the sensor's automatic gain, or the noise beside it.",
   lost_audio: "Sound keeps being lost. Check the plugs and the power supply.",
   detector_failed: "The box has an internal fault.",
   not_configured: "This room no longer has a sensor.",
