@@ -96,6 +96,17 @@ def test_a_command_that_paho_cannot_decode_does_not_keep_the_box_from_the_broker
     sender.publish("floorwatch/flat12/bedroom/command", command, 1, properties=properties).wait_for_publish(5)
     wait_for(lambda: told(ear, "closed"), 30)
 
+    # One that is retained comes again at every connection.
+    sender.publish("floorwatch/flat12/bedroom/command", command, 1, True, properties).wait_for_publish(5)
+    box.stop()
+    ear.messages.clear()
+    logged = len(box.log)
+    box.start()
+    wait_for(lambda: told(ear, "refused"), 30)
+    call_for_help(online(box))
+    assert wait_for(lambda: told(ear, "raised"))
+    assert box.log[logged:].count("connected to the broker") <= 2
+
 
 def test_last_weeks_backup_reopens_nothing_and_leaves_away_alone(box, ear, tmp_path):
     alarm = call_for_help(online(box.start()))

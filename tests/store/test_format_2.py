@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from floorwatch.desk.carers import Carers
 from floorwatch.home import events
 from floorwatch.home.rules import ContactRule
 from floorwatch.store import history, memory, protection
@@ -50,6 +51,17 @@ def test_enrolments(old, model):
         shelved = history.records(db, near_misses=False)[1].id
     assert (len(lessons.taught("bedroom", model).falls), len(lessons.snippets(shelved))) == (1, 1)
     assert list(Drops(lessons).of_room("bedroom")) == ["bedside"]
+
+
+def test_a_backup(cli, old, tmp_path):
+    result = cli("restore", Path(__file__).with_name("format_2") / "backup.zip", "--state-dir", tmp_path / "new")
+    assert result.exit_code == 0 and "Restored 2 alarms" in result.stdout
+    assert Lessons(tmp_path / "new").all() == Lessons(old).all() != []
+
+
+def test_the_desks_carers():
+    carers = Carers(Path(__file__).with_name("format_2") / "carers.json")
+    assert carers.accepts("zoë", "a night on the desk") and not carers.accepts("zoë", "another password")
 
 
 def test_a_model_folder_with_a_judge(cli, tmp_path):
