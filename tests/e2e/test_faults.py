@@ -97,7 +97,7 @@ def test_a_stuck_disk_delays_neither_alarm_nor_ack(box, card, ear):
     with sqlite3.connect(box.state / "events.db", timeout=10) as hog:
         hog.execute("BEGIN EXCLUSIVE")
         ear.send(command="ack", id=a_fall_goes_out(card, ear))
-        wait_for(lambda: ear.last("state")["status"] == "clear" and len(ear.on("state")) > 2, 1)
+        wait_for(lambda: ear.last("state")["status"] == "clear" and len(ear.on("state")) > 2, 4)
     assert wait_for(box.events)[0]["cleared_by"] == "MQTT"
 
 

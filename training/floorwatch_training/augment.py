@@ -159,13 +159,16 @@ class Augmenter:
 
     def _gain_control(self, sound: Floats, rng: Random) -> Floats:
         """Automatic gain ducks at once and recovers slowly; noise suppression lowers the quiet parts."""
-        size = self._rate_hz // 100
-        levels = np.log(np.square(sound[: len(sound) // size * size]).reshape(-1, size).mean(axis=1) + 1e-9) / 2
-        recovery = np.arange(len(levels)) * 0.01 / log_uniform(rng, 0.05, 1.5)
+        size = self._rate_hz // int(rng.choice([100, 200, 400]))
+        parts = np.abs(sound[: len(sound) // size * size]).reshape(-1, size)
+        levels = np.log((parts.max(axis=1) if rng.random() < 0.5 else parts.mean(axis=1)) + 1e-6)
+        recovery = np.arange(len(levels)) * size / self._rate_hz / log_uniform(rng, 0.06, 1.2)
         held = np.maximum.accumulate(levels + recovery) - recovery
-        gain = np.exp((held - held.max()).clip(-rng.uniform(1.5, 4)) * rng.uniform(-1, 0.6))
-        places = (np.arange(len(gain)) + rng.uniform(0, 1.5)) * size
-        return np.asarray(sound * np.interp(_indices(len(sound)), places, gain), np.float32)
+        strength = max(-1, rng.uniform(-1.7, 0.6))  # at -1, which is common, every sound comes out equally loud
+        gain = np.exp((held - held.max()).clip(-rng.uniform(1.3, 3.8)) * strength)
+        places = (np.arange(len(gain)) + rng.uniform(0, 2)) * size
+        top = float(np.abs(sound).max()) * log_uniform(rng, 1, 4)  # what gets through before it ducks is clipped
+        return np.asarray(np.clip(sound * np.interp(_indices(len(sound)), places, gain), -top, top), np.float32)
 
 
 @cache

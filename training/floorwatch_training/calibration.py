@@ -21,7 +21,7 @@ def calibrated(models: dict[str, Model], folds: Sequence[Split], recipe: Recipe)
     trials = [t for fold in folds for t in run([c for c in fold.test if c.is_fall], RoomProfile(models[fold.name]))]
     people = [trial.score for trial in trials if is_person(trial.clip)] or [trial.score for trial in trials]
     dummies = [trial.score for trial in trials if is_dummy(trial.clip)] or [1.0]
-    threshold = _reached_by(people, goal.people)
+    threshold = min(_reached_by(people, goal.people), _reached_by(dummies, goal.dummy))
     sure = min(_reached_by(people, goal.people * goal.people_sure), _reached_by(dummies, goal.dummy_sure))
     thresholds = {"threshold": threshold, "sure": min(1, round(max(sure, threshold + LEAST_SUSPECTS), 3))}
     return {

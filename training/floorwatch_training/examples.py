@@ -26,7 +26,7 @@ MARGIN_S = 0.4  # around an event's window, for changes of speed and for the gat
 MADE_UP = "made-up"  # the source of imitations
 APPROACH, BEFORE_FALL_S = "before_a_fall", 2.5
 EXAMPLES_A_STREAM = 40
-FALL_SHARE = 0.22  # of the recorded examples
+FALL_SHARE = 0.28  # of the recorded examples
 
 
 @dataclass(frozen=True)

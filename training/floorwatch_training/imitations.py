@@ -32,24 +32,37 @@ class Impacts:
     def tumble(self, rng: Random) -> Floats:
         """A person: knee, hand, hip and shoulder land one by one, more softly than a dummy, and clothes rustle."""
         sound, source = np.zeros(self._length, np.float32), self._source(rng)
+
+        def light(low_hz: float, high_hz: float) -> Floats:
+            return self._contact(rng, source, low_hz, high_hz) * self._decay(log_uniform(rng, 0.03, 0.2))
+
         self._place(sound, self._contact(rng, source, 70, 450), 0, 1)
-        spread_s = rng.uniform(0.1, 0.35)
-        for _ in range(rng.integers(1, 6)):
+        spread_s, bare_floor = rng.uniform(0.1, 0.35), rng.random() < 0.35
+        for _ in range(rng.integers(1, 7)):
+            part = light(600, 3000) if bare_floor and rng.random() < 0.5 else self._contact(rng, source, 80, 900)
             delay_s = rng.normal(0.03, spread_s)
-            gain = log_uniform(rng, 0.15, 0.95) * np.exp(-abs(delay_s))
-            self._place(sound, self._contact(rng, source, 80, 900), delay_s, gain)
-        return sound + self._rustle(rng) * np.float32(log_uniform(rng, 0.003, 0.06))
+            self._place(sound, part, delay_s, log_uniform(rng, 0.15, 0.95) * np.exp(-abs(delay_s)))
+        stumbles_s = -0.1 - np.cumsum(rng.uniform(0.15, 0.5, 3)) if rng.random() < 0.3 else ()
+        settling_s = rng.uniform(0.3, 0.9, rng.integers(1, 4)) if rng.random() < 0.3 else ()
+        for at_s in (*stumbles_s, *settling_s):
+            self._place(sound, light(100, 1500), at_s, log_uniform(rng, 0.04, 0.35))
+        rustle = dulled(self._rustle(rng), self._rate_hz, log_uniform(rng, 300, 8000), 1)
+        return np.asarray(sound + rustle / np.abs(rustle).max() * log_uniform(rng, 0.015, 0.35), np.float32)
 
     def walk(self, rng: Random) -> Floats:
-        """Like steps at a steady pace, each with its heel and toe."""
+        """Like steps at a steady pace, from socks to hard shoes. Each has its heel, its toe and perhaps a scuff."""
         sound, source = np.zeros(self._length, np.float32), self._source(rng)
-        pace_s, toe_s, toe = rng.uniform(0.38, 0.7), rng.uniform(0.04, 0.14), rng.uniform(0, 0.5)
-        corner_hz, decay_s = log_uniform(rng, 70, 900), log_uniform(rng, 0.06, 0.3)
+        pace_s, toe_s, toe = log_uniform(rng, 0.38, 0.9), rng.uniform(0.04, 0.18), rng.uniform(0, 0.8)
+        corner_hz, decay_s = log_uniform(rng, 70, 4000), log_uniform(rng, 0.03, 0.3)
+        scuff, scuff_hz = log_uniform(rng, 0.005, 0.25), log_uniform(rng, 400, 6000)
+        swell = np.hanning(round(rng.uniform(0.1, 0.4) * self._rate_hz))
         for step in range(-3, 4):
-            part = self._contact(rng, source, corner_hz, corner_hz * 1.3) * self._decay(decay_s)
-            at_s, gain = step * pace_s + rng.normal(0, 0.02), log_uniform(rng, 0.5, 1) if step else 1
-            self._place(sound, part, at_s, gain)
-            self._place(sound, part, at_s + toe_s, gain * toe)
+            at_s, gain = step * pace_s + rng.normal(0, 0.02), log_uniform(rng, 0.4, 1) if step else 1
+            for delay_s, share in ((0, 1), (toe_s * rng.uniform(0.8, 1.2), toe * rng.uniform(0.5, 1))):
+                part = self._contact(rng, source, corner_hz / 1.3, corner_hz * 1.3) * self._decay(decay_s)
+                self._place(sound, part, at_s + delay_s, gain * share)
+            rub = rng.standard_normal(len(swell)) * swell * _wander(rng, len(swell), 20, 0.6)
+            self._place(sound, dulled(rub, self._rate_hz, scuff_hz, 1), at_s + rng.normal(0, 0.03), gain * scuff)
         return sound
 
     def knocks(self, rng: Random) -> Floats:

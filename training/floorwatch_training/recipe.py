@@ -31,7 +31,7 @@ class Variations(Table):
     background: Chance = 0.5
     cut: Chance = 0.15  # at each end
     clipping: Chance = 0.12
-    gain_control: Chance = 0.18
+    gain_control: Chance = 0.3
     speed: float = Field(1.3, ge=1, le=1.4)  # the most by which a sound is sped up or slowed down
 
 
@@ -120,6 +120,7 @@ class Calibration(Table):
     """The thresholds are set so that these shares of the left-out falls are found."""
 
     people: Chance = 0.75
+    dummy: Chance = 0.9
     people_sure: Chance = 0.5  # of those found
     dummy_sure: Chance = 0.97
 

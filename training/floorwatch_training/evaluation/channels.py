@@ -1,6 +1,7 @@
 """Changes of gain and sensor to test with. They share no code with training's augmentation."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy import signal
@@ -47,13 +48,13 @@ def clipped(sound: Floats) -> Floats:
     return _sixteen_bits(np.clip(sound / np.abs(sound).max() * 10 ** (30 / 20), -1, 1))
 
 
-def automatic_gain(sound: Floats) -> Floats:
-    """It gives up to 30 dB, ducks within 5 ms, and recovers within 0.2 s."""
+def automatic_gain(sound: Floats, range_db: float = 30) -> Floats:
+    """It levels all that is within `range_db` of the sound's peak, ducks within 5 ms, and recovers within 0.2 s."""
     size, envelope, envelopes = RATE_HZ // 200, 0.0, []
     for peak in np.abs(sound[: len(sound) // size * size]).reshape(-1, size).max(axis=1).tolist():
         envelope = max(peak, envelope * (1 - 0.005 / 0.2))
         envelopes.append(envelope)
-    gains = 0.5 / np.maximum(envelopes, max(envelopes) * 10 ** (-30 / 20))
+    gains = 0.5 / np.maximum(envelopes, max(envelopes) * 10 ** (-range_db / 20))
     return _sixteen_bits(np.clip(sound * np.interp(np.arange(len(sound)) / size - 1, range(len(gains)), gains), -1, 1))
 
 
@@ -65,7 +66,8 @@ CHANNELS: dict[str, Channel] = {
     "50 Hz hum, 12 dB under the peak": hum(50, 1),
     "60.1 Hz hum with 9 harmonics, likewise": hum(60.1, 9),
     "Clipped by 30 dB": clipped,
-    "Fast automatic gain": automatic_gain,
+    "Fast automatic gain, over 15 dB": partial(automatic_gain, range_db=15),
+    "Fast automatic gain, over 30 dB": automatic_gain,
     "30 dB quieter": quieter,
     "Floor sensor, 90 Hz ring, 700 Hz cutoff": floor_sensor(90, 4, 700),
     "Floor sensor, 260 Hz ring, 1 kHz cutoff": floor_sensor(260, 6, 1000),
