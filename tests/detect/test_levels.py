@@ -20,7 +20,7 @@ def weighed(profile, score, heard, *, step=None, drop=None, before_db=np.inf):
     levels = RoomLevels()
     for _ in range(5 if step else 0):
         levels.add_step(step)
-    shots = (Shot(None, 0, 1, drop.prominence_db, drop.floor_db, drop.low_db),) if drop else ()
+    shots = (Shot(None, 0, 1, drop.prominence_db, drop.floor_db, drop.low_db, None),) if drop else ()
     return replace(profile, shots=shots).weighed_by_level(score, heard, levels, before_db)
 
 

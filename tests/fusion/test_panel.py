@@ -4,6 +4,7 @@ import numpy as np
 
 from floorwatch.detect.bank import Bank
 from floorwatch.detect.detector import Detector
+from floorwatch.detect.fingerprint import FREQUENCIES
 from floorwatch.detect.room import Normals
 from floorwatch.fusion import panel
 from tests.support import sounds
@@ -15,7 +16,12 @@ def test_scorers_speak_once_they_know_the_room(profile):
     fused = panel.fuse(
         fall,
         replace(
-            profile, normals=Normals(Bank(np.array([step.embedding for step in steps]), ["normal"] * 25), np.ones(25))
+            profile,
+            normals=Normals(
+                Bank(np.array([step.embedding for step in steps]), ["normal"] * 25),
+                np.ones(25),
+                np.zeros((25, FREQUENCIES), np.uint8),
+            ),
         ),
     )
     assert set(fused.weights) == set(panel.SCORERS)

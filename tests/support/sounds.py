@@ -74,3 +74,10 @@ def doubtful(profile):
 def write(path, sound, rate=RATE, *more, **options):
     soundfile.write(path, sound, rate, *more, **options)
     return path
+
+
+def fridge(time):
+    """Sounds just like a fall, and nearly the same each time."""
+    sound = hiss(4, seed=time)
+    synthesis.add(sound, fall() + 0.2 * fall(100 + time), round(1.5 * RATE))
+    return sound

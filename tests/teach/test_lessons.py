@@ -86,6 +86,21 @@ def test_a_fall_hidden_among_normal_sounds_is_held_back(room):
     assert room.alarms(day) == 1
 
 
+@pytest.mark.parametrize("enrolled", [False, True])
+def test_a_thing_that_sounds_like_a_fall_is_learned_once_it_recurs_and_costs_no_fall(room, enrolled):
+    falls = [sounds.scene(4, falls=[2], seed=seed) for seed in range(200, 212)]
+    if enrolled:
+        room("enroll", "fall", room.file(falls.pop()))
+    found = room.alarms(np.concatenate(falls))
+    assert "Nothing was learned" in room("enroll", "normal", room.file(np.tile(sounds.fridge(0), 2))).stdout
+    assert room.alarms(sounds.fridge(2)) == 1
+    assert "Learned 2" in room("enroll", "normal", room.file(np.append(sounds.fridge(0), sounds.fridge(1)))).stdout
+    assert room.alarms(sounds.fridge(2)) == 0
+    assert room.alarms(np.concatenate(falls)) == found > 5
+    room("enroll", "fall", room.file(sounds.fridge(3)))  # so it was the sandbag after all
+    assert room.alarms(sounds.fridge(2)) == 1
+
+
 def test_no_run_of_lessons_loses_the_enrolled_fall(room):
     room("enroll", "fall", room.file(tinny(0)))
     for seed in range(8):

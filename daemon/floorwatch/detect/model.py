@@ -16,6 +16,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from floorwatch.arrays import Floats
 from floorwatch.detect.bank import Bank, Rule
 from floorwatch.detect.features import LogMel
+from floorwatch.detect.fingerprint import Fingerprints, fingerprint
 from floorwatch.detect.frontend import FrontEnd
 from floorwatch.errors import FloorwatchError
 
@@ -115,7 +116,7 @@ class Sound:
     """One window as a model hears it, before any lesson. The judge is slower, so it runs only when it is asked."""
 
     def __init__(self, model: Model, audio: Floats) -> None:
-        self._model, self._log_mel = model, model.encoder.log_mel(audio)
+        self._model, self._audio, self._log_mel = model, audio, model.encoder.log_mel(audio)
         self.embedding = model.encoder.run(self._log_mel)
         self.by_bank = model.bank.score(self.embedding, model.rule)
 
@@ -123,6 +124,10 @@ class Sound:
     def opinion(self) -> Opinion | None:
         """None if the model has no judge."""
         return Opinion(*self._model.judge.run(self._log_mel).tolist()) if self._model.judge else None
+
+    @cached_property
+    def fingerprint(self) -> Fingerprints:
+        return fingerprint(self._audio, self._model.front)
 
     def judged(self) -> float:
         """The bank's score and the judge's together, from 0 to 1. A fall must first be an impact."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from floorwatch.arrays import Floats
 from floorwatch.detect.bank import Bank
+from floorwatch.detect.fingerprint import SAME_THING, Fingerprints, likeness, recurrences
 from floorwatch.detect.gate import Event
 from floorwatch.detect.levels import RoomLevels
 from floorwatch.detect.model import Model, Sound
@@ -19,6 +20,9 @@ MADE_SUSPECT = 0.07  # of score
 OTHER_GAIN_DB = 20.0
 NEAR, FAR = 1.6, 3.0  # in a shot's reaches: where its lift starts to fade, and has gone
 AS_LOUD_DB, TOO_FAINT_DB = 10.0, 25.0  # under a shot's prominence: likewise
+COMPARED = 12  # of the taught sounds: the fingerprints of only this many, the nearest, are compared
+RECURRING = 2  # taught sounds with its fingerprint show that a sound is no fall, whatever it scores
+SAME_THING_NEARNESS = 0.9
 
 MOST_DOUBT = 0.07  # of score, for a sound that is too faint for a fall in its room
 OVER_STEPS_DB = 6.0, -2.0  # where doubt begins, and is full
@@ -46,6 +50,7 @@ class Shot:
     prominence_db: float
     floor_db: float
     low_db: float
+    fingerprint: Fingerprints
 
     def likeness(self, embedding: Floats, prominence_db: float) -> float:
         """From 0 to 1."""
@@ -59,10 +64,15 @@ class Normals:
 
     bank: Bank
     reaches: Floats
+    fingerprints: Fingerprints
 
-    def nearness(self, embedding: Floats) -> float:
-        """Under 1 within the reach of any."""
-        return float((self.bank.distances(embedding) / self.reaches).min())
+    def compare(self, sound: Sound) -> tuple[float, int]:
+        """A nearness, under 1 within the reach of any or with the fingerprint of any; and how many it repeats."""
+        distances = self.bank.distances(sound.embedding)
+        nearest = np.argpartition(distances, min(COMPARED, len(distances)) - 1)[:COMPARED]
+        alike = likeness(sound.fingerprint, self.fingerprints[nearest])
+        nearness = float((distances / self.reaches).min())
+        return min(nearness, SAME_THING_NEARNESS) if alike.max() >= SAME_THING else nearness, recurrences(alike)
 
 
 @dataclass(frozen=True)
@@ -97,12 +107,12 @@ class RoomProfile:
 
     @property
     def clear(self) -> float:
-        """A sound that scores this is a fall whatever has been taught as normal, and however faint it is."""
+        """A sound that scores this is at least a suspect, however faint it is, unless it is known to recur."""
         return self.model.rule.sure or self.model.rule.threshold + CLEAR
 
     @property
     def beyond_teaching(self) -> float:
-        """Up to here, a lesson can make a clear fall a suspect. From here on, it changes nothing."""
+        """Up to here, one lesson can make a clear fall a suspect. From here on, it changes nothing."""
         return self.clear + MADE_SUSPECT * self.has_suspects
 
     def unlike_its_shots(self, floor_db: float) -> bool:
@@ -112,12 +122,15 @@ class RoomProfile:
     def score(self, sound: Sound, prominence_db: float) -> float:
         """From 0 to 1; higher is more like a fall. No gain changes it."""
         score = self.lifted(sound, prominence_db)
-        if self.normals and self.near_miss <= score < self.beyond_teaching:
-            nearness = self.normals.nearness(sound.embedding)
-            if nearness < 1 and not self.like_a_shot(sound, prominence_db):
-                silenced = min(score, self.threshold_at(SENSITIVITY_STEPS[-1]) * nearness)
-                return silenced if score < self.clear else min(score, self.threshold)
-        return score
+        if not self.normals or score < self.near_miss:
+            return score
+        nearness, repeats = self.normals.compare(sound)
+        silenced = min(score, self.threshold_at(SENSITIVITY_STEPS[-1]) * nearness)
+        if repeats >= RECURRING and not self.repeats_a_shot(sound):
+            return silenced
+        if nearness >= 1 or score >= self.beyond_teaching or self.like_a_shot(sound, prominence_db):
+            return score
+        return silenced if score < self.clear else min(score, self.threshold)
 
     def lifted(self, sound: Sound, prominence_db: float) -> float:
         """The score as if nothing had been taught as normal."""
@@ -127,6 +140,10 @@ class RoomProfile:
     def like_a_shot(self, sound: Sound, prominence_db: float) -> bool:
         """Whether it is as like an enrolled fall as the room's next fall may be, and about as prominent."""
         return any(shot.likeness(sound.embedding, prominence_db) == 1 for shot in self.shots)
+
+    def repeats_a_shot(self, sound: Sound) -> bool:
+        """Whether it has an enrolled fall's fingerprint, as the same sandbag on the same spot may."""
+        return any(likeness(sound.fingerprint, shot.fingerprint[None])[0] >= SAME_THING for shot in self.shots)
 
     def weighed_by_level(self, score: float, event: Event, levels: RoomLevels, over_before_db: float) -> float:
         """Lower for a sound no louder than the room's steps or than the thuds just before it, or far fainter than its

@@ -120,6 +120,14 @@ def clip(db: sqlite3.Connection, event_id: str) -> Snippet | None:
     return Snippet(unpack(row[0]), *row[1:]) if row else None
 
 
+def false_clips(db: sqlite3.Connection, room: str, limit: int) -> list[Snippet]:
+    """Of the room's latest events that were labelled false."""
+    query = (
+        "SELECT id FROM clips JOIN events USING (id) WHERE room = ? AND label = 'false' ORDER BY number DESC LIMIT ?"
+    )
+    return [found for (event_id,) in db.execute(query, (room, limit)).fetchall() if (found := clip(db, event_id))]
+
+
 def delete_clip(db: sqlite3.Connection, event_id: str) -> None:
     db.execute("DELETE FROM clips WHERE id = ?", (event_id,))
 

@@ -12,6 +12,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from floorwatch.arrays import Floats
+from floorwatch.detect.fingerprint import FREQUENCIES, Fingerprints, fingerprint
 from floorwatch.detect.model import ENCODER, Model
 from floorwatch.errors import FloorwatchError
 from floorwatch.home.clock import utc
@@ -45,6 +46,7 @@ class Lesson(BaseModel):
 class Taught:
     falls: list[Snippet]
     normals: Floats  # embeddings, (n, size)
+    fingerprints: Fingerprints  # of the same sounds
     sensitivity: int
 
 
@@ -125,11 +127,14 @@ class Lessons:
             rows = db.execute(f"SELECT number, embedding {in_room.format(cached)}", values | {"kind": "normal"})
             size = model.bank.embeddings.shape[1]
             blobs = [b if b and len(b) == 4 * size else self._embed(db, number, model) for number, b in rows.fetchall()]
+            rows = db.execute(f"SELECT {SNIPPET} {in_room.format('')}", values | {"kind": "normal"})
+            prints = [fingerprint(self.snippet(row).window(model.front), model.front) for row in rows]
             step = db.execute("SELECT sensitivity FROM rooms WHERE room = :room", values).fetchone()
         normals = np.frombuffer(b"".join(blobs), "<f4").reshape(-1, size)
         if not np.isfinite(normals).all():
             raise StoreError(self.database.path, "a taught sound is damaged", damaged=True)
-        return Taught([self.snippet(row) for row in falls], normals, step[0] if step else 0)
+        fingerprints = np.array(prints, np.uint8).reshape(-1, FREQUENCIES)
+        return Taught([self.snippet(row) for row in falls], normals, fingerprints, step[0] if step else 0)
 
     def _refresh(self, db: sqlite3.Connection, model: Model) -> None:
         encoder = model.manifest.sha256[ENCODER]

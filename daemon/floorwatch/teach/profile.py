@@ -29,7 +29,7 @@ def load_profile(lessons: Lessons, model: Model, room: str, *, by_fusion: bool =
     normals = None
     if len(taught.normals):
         reaches = np.maximum(known_falls(model, shots).least_distances(taught.normals) * REACH, 1e-6)
-        normals = Normals(Bank(taught.normals, [NORMAL] * len(reaches)), reaches)
+        normals = Normals(Bank(taught.normals, [NORMAL] * len(reaches)), reaches, taught.fingerprints)
     return RoomProfile(model, shots, normals, taught.sensitivity, decide if by_fusion else None)
 
 
@@ -83,7 +83,9 @@ def _shot(snippet: Snippet, model: Model) -> Shot:
     scores = [sound.judged() for sound in sounds]
     lift = max(threshold + HEADROOM - min(scores[0], float(np.median(scores))), LEAST_LIFT)
     reach = max(mean_of_least(bank.least_distances(model.bank.embeddings[model.bank.falls :]), NEIGHBOURS), 1e-6)
-    return Shot(bank, lift, reach, snippet.prominence_db, snippet.floor_db, _low_db(snippet, model))
+    return Shot(
+        bank, lift, reach, snippet.prominence_db, snippet.floor_db, _low_db(snippet, model), sounds[0].fingerprint
+    )
 
 
 def _low_db(snippet: Snippet, model: Model) -> float:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from floorwatch.detect.fingerprint import likeness, recurrences
 from floorwatch.detect.model import Model, Sound
-from floorwatch.detect.room import RoomProfile
+from floorwatch.detect.room import COMPARED, RoomProfile
 from floorwatch.errors import FloorwatchError
 from floorwatch.store.lessons import MAX_SNIPPETS, Lesson, Lessons
 from floorwatch.store.snippet import Snippet
@@ -83,18 +84,20 @@ def _teach_normal(lessons: Lessons, model: Model, lesson: Lesson, sounds: Sequen
     profile = load_profile(lessons, model, lesson.room)
     learned = profile.normals.bank.embeddings if profile.normals else model.bank.embeddings[:0]
     kept, held_back, warnings = [], [], []
-    for sound in sounds:
-        heard, prominence_db = Sound(model, sound.snippet.window(model.front)), sound.snippet.prominence_db
+    all_heard = [Sound(model, sound.snippet.window(model.front)) for sound in sounds]
+    for sound, heard in zip(sounds, all_heard, strict=True):
+        prominence_db = sound.snippet.prominence_db
         embedding, score = heard.embedding, profile.lifted(heard, prominence_db)
-        if score >= profile.beyond_teaching:
+        recurs = score >= profile.threshold and _recurs(heard, all_heard, profile)
+        if score >= profile.beyond_teaching and not recurs:
             held_back.append(f"{sound.where}: it sounds just like a fall (score {score:.2f}), so it will still alarm.")
-        elif score >= profile.threshold and profile.like_a_shot(heard, prominence_db):
+        elif score >= profile.threshold and profile.like_a_shot(heard, prominence_db) and not recurs:
             held_back.append(f"{sound.where}: it is so like the fall enrolled here that learning it would lose falls.")
         elif len(learned) >= MAX_SNIPPETS["normal"]:
             held_back.append(f"{sound.where}: the room is full; make room with `floorwatch enroll remove`.")
         elif (np.abs(learned - embedding).max(axis=1) > SAME_SOUND).all():
             kept.append(sound.snippet)
-            if score >= profile.clear:
+            if score >= profile.clear and not recurs:
                 warnings.append(f"{sound.where}: it is much like a fall, so it will still alarm unless a walk follows.")
             learned = np.vstack((learned, embedding))
     if not kept:
@@ -102,3 +105,13 @@ def _teach_normal(lessons: Lessons, model: Model, lesson: Lesson, sounds: Sequen
     lessons.add(lesson, kept, model)
     count = f"{len(kept)} ordinary sound{'s' * (len(kept) > 1)}"
     return Outcome(f"Learned {count} in {lesson.room}. Its id is {lesson.id[:8]}.", held_back, warnings[:SHOWN])
+
+
+def _recurs(sound: Sound, with_it: Sequence[Sound], profile: RoomProfile) -> bool:
+    """Whether the same thing has made another of this lesson's sounds, or of an earlier one's. A fall never does."""
+    if profile.repeats_a_shot(sound):
+        return False
+    distances = np.linalg.norm([other.embedding for other in with_it] - sound.embedding, axis=1)
+    nearest = np.array([with_it[index].fingerprint for index in np.argsort(distances)[:COMPARED]])
+    earlier = profile.normals.compare(sound)[1] if profile.normals else 0
+    return recurrences(likeness(sound.fingerprint, nearest)) + earlier > 0

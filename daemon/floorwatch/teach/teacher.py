@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 
+from floorwatch.detect.fingerprint import fingerprint, likeness, recurrences
 from floorwatch.detect.model import Model
 from floorwatch.detect.room import RoomProfile
 from floorwatch.errors import FloorwatchError
@@ -20,6 +21,7 @@ from floorwatch.teach.profile import load_profile
 from floorwatch.teach.teach import teach
 from floorwatch.threads import Worker
 
+REMEMBERED = 50  # false alarms, in the search for one that a new one repeats
 OnProfile = Callable[[str, RoomProfile | Exception], None]
 
 
@@ -111,14 +113,24 @@ class Teacher:
 
     def _teach(self, room: str, event_id: str, kind: Kind, clip: Snippet | None) -> str:
         """An earlier label's lesson stays until the new one takes its place, so a failure loses nothing."""
-        sounds = [clip] if clip else self.lessons.snippets(event_id)  # once the clip has gone, the lesson has its sound
+        sounds = [clip] if clip else self.lessons.snippets(event_id)[:1]  # a lesson outlasts its clip
         if not sounds:
             return "Labelled. It has no sound to learn from."
+        if kind == "normal":
+            sounds += self._last_time(room, sounds[0])
         lessons = Lessons(self.lessons.database.path.parent, replacing=event_id)
         outcome = teach(lessons, self._model, Lesson.new(room, kind, "label", event_id), sounds)
         if any(lesson.id == event_id and lesson.kind != kind for lesson in lessons.all()):  # the new one was held back
             lessons.shelve(event_id)
         return str(outcome)
+
+    def _last_time(self, room: str, sound: Snippet) -> list[Snippet]:
+        """The latest false alarm that the same thing made, if any. Together they show that it recurs."""
+        with self._writer.database.transaction() as db:
+            clips = history.false_clips(db, room, REMEMBERED)
+        front = self._model.front
+        own, *others = (fingerprint(each.window(front), front) for each in (sound, *clips))
+        return [clip for clip, other in zip(clips, others, strict=True) if recurrences(likeness(own, other[None]))][:1]
 
     def _note(self, room: str, event_id: str | None, action: str, by: str) -> None:
         at = time.time()

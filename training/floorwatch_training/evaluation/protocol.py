@@ -185,7 +185,9 @@ def _rooms(tests: Sequence[Unheard]) -> list[Row]:
 def _lessons(tests: Sequence[Unheard]) -> dict[str, Share]:
     shares = defaultdict(list)
     for test in tests:
-        shares["repeats silenced by teaching one false alarm"].append(teaching.repeats_silenced(test.model, test.clips))
+        for count, words in ((1, "one false alarm"), (3, "three false alarms")):
+            silenced = teaching.repeats_silenced(test.model, test.clips, count)
+            shares[f"repeats silenced by teaching {words}"].append(silenced)
         for room in sorted({clip.room for clip in test.clips if clip.is_fall}):
             falls = [clip for clip in test.clips if clip.is_fall and clip.room == room]
             for enrolled, words in ((True, "one fall enrolled"), (False, "none enrolled")):

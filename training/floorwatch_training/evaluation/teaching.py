@@ -91,8 +91,8 @@ def mistaken_lessons(model: Model, falls: Sequence[Clip], *, enrolled: bool) -> 
     return Share.among(lost)
 
 
-def repeats_silenced(model: Model, clips: Sequence[Clip]) -> Share:
-    """A kind is one label in one group, from a source that has several labels. Its first false alarm is taught."""
+def repeats_silenced(model: Model, clips: Sequence[Clip], count: int) -> Share:
+    """A kind is one label in one group, from a source with several labels. Its first `count` alarms are taught."""
     plain, labels, silenced = RoomProfile(model), defaultdict(set), []
     kinds: dict[tuple[str, str, str], list[Clip]] = defaultdict(list)
     for trial in run([clip for clip in clips if not clip.is_fall], plain):
@@ -100,7 +100,7 @@ def repeats_silenced(model: Model, clips: Sequence[Clip]) -> Share:
         labels[clip.source].add(clip.label)
         kinds[clip.source, clip.label, clip.group] += [clip] * bool(trial.alarms)
     for (source, *_), alarming in kinds.items():
-        if len(alarming) > 1 and len(labels[source]) > 1:
-            profile = taught(model, [("normal", hear(alarming[0], plain))])
-            silenced += [not trial.alarms for trial in run(alarming[1:], profile)]
+        if len(alarming) > count and len(labels[source]) > 1:
+            profile = taught(model, [("normal", [v for clip in alarming[:count] for v in hear(clip, plain)])])
+            silenced += [not trial.alarms for trial in run(alarming[count:], profile)]
     return Share.among(silenced)

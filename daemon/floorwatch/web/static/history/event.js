@@ -61,7 +61,7 @@ export function EventCard({ event, rooms, changed }) {
       const reply = await send(room, { ...command, id: event.id, note });
       const effects = [
         /open again|real alarm now/.test(reply) && "The alarm is open, and calls for help.",
-        /Held back/.test(reply) && "It is too like a fall to be learned, so such a sound will still raise an alarm.",
+        /Held back/.test(reply) && "It is too like a fall to be learned from one time, so such a sound will still raise an alarm. If it does, mark that one too.",
         /\bBut /.test(reply) && "The room could not learn from it.",
       ];
       setSaid({ tone: effects.some(Boolean) ? "warn" : "good", words: [words, ...effects].filter(Boolean).join(" ") });
