@@ -33,7 +33,7 @@ def fingerprint(window: Floats, front: FrontEnd) -> Fingerprints:
     impact, background = np.fft.rfft(parts * _taper(size), norm="ortho")[:, :FREQUENCIES]
     heard = np.abs(impact) ** 2 > np.convolve(np.abs(background) ** 2, [OVER_BACKGROUND / 3] * 3, "same")
     phases = np.zeros(FREQUENCIES, np.uint8)
-    phases[: len(impact)] = (1 + np.round(np.angle(impact) * (255 / 2 / np.pi)) % 255) * heard
+    phases[: len(impact)] = (128.5 + np.angle(impact) * (255 / 2 / np.pi)).clip(1, 255) * heard
     return phases
 
 
@@ -42,10 +42,12 @@ def likeness(one: Fingerprints, others: Fingerprints) -> Floats:
 
     It is 0 unless the bass agrees closely, or a person who falls against a known door would pass for that door.
     """
-    whole = _agreement(one, others, LEAST_HEARD)
-    if np.count_nonzero(one[:BASS]) < LEAST_HEARD_BASS:
-        return whole
-    return whole * (_agreement(one[:BASS], others[:, :BASS], LEAST_HEARD_BASS) >= SAME_BASS)
+    alike, chosen = np.zeros(len(others), np.float32), np.ones(len(others), bool)
+    if np.count_nonzero(one[:BASS]) >= LEAST_HEARD_BASS:
+        chosen = _agreement(one[:BASS], others[:, :BASS], LEAST_HEARD_BASS) >= SAME_BASS
+    if chosen.any():
+        alike[chosen] = _agreement(one, others[chosen], LEAST_HEARD)
+    return alike
 
 
 def recurrences(likenesses: Floats) -> int:
