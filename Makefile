@@ -7,13 +7,13 @@ RTSP_SERVER := gir1.2-gst-rtsp-server-1.0 gstreamer1.0-plugins-base gstreamer1.0
 TEST_PACKAGES := $(RTSP_SERVER) alsa-utils chromium espeak-ng ffmpeg git libasound2-plugins libatomic1 libportaudio2 \
 	mosquitto openssl prometheus pulseaudio pulseaudio-utils systemd
 
-.PHONY: demo test test-live test-delivery test-offline lint soak test-ntfy test-firefox test-homeassistant test-packages training-packages model evaluate study bench lock arm-wheels docs/schema.json
+.PHONY: demo test test-live test-delivery test-deploy test-offline lint soak test-ntfy test-firefox test-homeassistant test-packages training-packages model evaluate study bench lock arm-wheels docs/schema.json
 
 demo: .venv/box
 	$(BIN)/floorwatch demo
 
 test: lint test-packages
-	$(MAKE) --no-print-directory -j3 --output-sync test-live test-delivery test-offline
+	$(MAKE) --no-print-directory -j4 --output-sync test-live test-delivery test-deploy test-offline
 
 # The live tests mostly wait, so the others run beside them, and yield to them.
 DELIVERY := $(addprefix tests/e2e/test_,chaos.py contacts.py delivery.py desk.py events.py)
@@ -23,6 +23,8 @@ test-live:
 
 test-delivery:
 	$(BIN)/pytest -q $(DELIVERY)
+
+test-deploy:
 	nice $(BIN)/pytest -q tests/deploy
 
 test-offline:

@@ -44,5 +44,5 @@ class LogMel:
             mel[~heard] = np.sort(mel[heard], axis=0)[np.count_nonzero(heard) // 8]
         mel /= max(float(mel.max()), 1e-30)
         decibels: Floats = np.log(np.maximum(mel, 10 ** (-front.range_db / 10), out=mel), out=mel)
-        decibels *= 10 / math.log(10)  # which is three times as fast as log10
+        decibels *= 10 / math.log(10)  # the natural log is three times as fast as log10
         return decibels
